@@ -1,0 +1,241 @@
+"""The settings: each one's type, default and meaning, stated once, and the YAML file's reader."""
+
+import ipaddress
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from .address import Address, parse_address
+from .errors import UserError
+
+DEFAULT_FILE = "/etc/milterspam/milterspam.yaml"
+SPAM_SCORE = 5.0
+SELECTORS = ("im-tfidf", "tfidf", "df", "ig")
+
+T = TypeVar("T")
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+def _nearest(word: str, choices: tuple[str, ...]) -> str:
+    from difflib import get_close_matches
+
+    return get_close_matches(word.lower().replace("-", "_"), choices, 1, 0)[0]
+
+
+def _choice(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            nearest = _nearest(text, choices)
+            raise ValueError(f"must be one of {', '.join(choices)}; did you mean {nearest}?")
+        return text.lower()
+
+    return parse
+
+
+def _switch(text: str) -> bool:
+    return _choice("true", "false", "yes", "no", "on", "off")(text) in ("true", "yes", "on")
+
+
+def _number(low: float, high: float = math.inf, unit: str = "") -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        digits = text.removesuffix(unit).strip()
+        if not re.fullmatch(r"[-+]?\d*\.?\d+\.?", digits) or not low <= float(digits) <= high:
+            span = f"{low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
+            raise ValueError(f"must be a number, {span}, with a point for decimals")
+        return float(digits)
+
+    return parse
+
+
+def _whole(low: int, high: int = 2**40) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch(r"\+?\d+(_\d+)*", text) or not low <= int(text) <= high:
+            span = f"{low} or more" if high == 2**40 else f"from {low} to {high}"
+            raise ValueError(f"must be a whole number in plain digits, {span}")
+        return int(text)
+
+    return parse
+
+
+def _mode(text: str) -> int:
+    if not re.fullmatch(r"(0o?)?[0-7]{3}", text):
+        raise ValueError("must be an octal mode such as 0660")
+    return int(text, 8)
+
+
+def _line(text: str) -> str:
+    if not (text.isascii() and text.isprintable() and len(text) <= 400):
+        raise ValueError("must be one line of ASCII, at most 400 characters")
+    return text
+
+
+def _network(text: str) -> Network:
+    try:
+        return ipaddress.ip_network(text.replace("[", "").replace("]", ""), strict=False)
+    except ValueError:
+        raise ValueError("must be an address or a network, such as 192.0.2.0/24") from None
+
+
+def _mail_pattern(text: str) -> str:
+    if not re.fullmatch(r"[^\s,;<>*@]*@?[^\s,;<>*@]+", text.removeprefix("*")):
+        raise ValueError("must be one address (a@example.org), @example.org, or a local part")
+    return text.removeprefix("*").lower()
+
+
+def _sender_pattern(text: str) -> str:
+    if "@" not in text:  # a bare local part would let anyone at any domain through
+        raise ValueError(f"must be an address or a domain; did you mean @{text}?")
+    return _mail_pattern(text)
+
+
+def _setting(default: T, parse: Callable[[str], Any], meaning: str) -> T:
+    return field(default=default, metadata={"parse": parse, "meaning": meaning})
+
+
+@dataclass(frozen=True)
+class Config:
+    model: str = _setting(
+        "/var/lib/milterspam/model", os.path.expanduser,
+        "The model file. Its predecessor, kept spam and corrections are stored beside it.",
+    )
+
+    socket: Address = _setting(
+        parse_address("inet:127.0.0.1:8895"), parse_address,
+        "Where the milter listens: unix:PATH, inet:HOST:PORT or inet:PORT@HOST.",
+    )
+    socket_mode: int = _setting(0o660, _mode, "Mode of a unix socket, whatever the umask.")
+    socket_group: str = _setting("", str, "Group of a unix socket, such as postfix.")
+    engine: str = _setting("builtin", _choice("builtin", "pymilter"), "builtin or pymilter.")
+    workers: int = _setting(1, _whole(1, 256), "Processes that score mail (builtin engine).")
+    max_connections: int = _setting(
+        1000, _whole(1), "Open connections for each worker. Further ones are closed at once."
+    )
+    idle_seconds: float = _setting(7200.0, _number(1), "A connection silent for so long is closed.")
+    max_buffered_bytes: int = _setting(
+        64 * 2**20, _whole(2**17),
+        "Mail held at once by each worker. Past it, large messages pass unscored.",
+    )
+    max_message_bytes: int = _setting(
+        16 * 2**20, _whole(2**12), "How much of a message is read. Takes effect at the next training."
+    )
+    metrics: Address | None = _setting(
+        None, parse_address, "Serve Prometheus metrics here, such as inet:127.0.0.1:9895."
+    )
+
+    reject_score: float | None = _setting(
+        None, _number(SPAM_SCORE), "Refuse mail with this score or more. `evaluate` suggests one."
+    )
+    reject_text: str = _setting("Message refused as spam", _line, "The text after 550 5.7.1.")
+    quarantine_score: float | None = _setting(
+        None, _number(SPAM_SCORE), "Put mail with this score or more in the MTA's hold queue."
+    )
+    subject_tag: str = _setting("", _line, "Put before the Subject of spam. Breaks DKIM signatures.")
+    observe: bool = _setting(
+        False, _switch, "Write only X-Milterspam and never reject: for use beside another filter."
+    )
+    exempt_recipients: tuple[str, ...] = _setting(
+        ("postmaster", "abuse"), _mail_pattern,
+        "Mail to these is tagged, never rejected or held: local parts, addresses or @domains.",
+    )
+    allowed_senders: tuple[str, ...] = _setting(
+        (), _sender_pattern, "Envelope senders whose mail passes unscored: addresses or @domains."
+    )
+    trusted_networks: tuple[Network, ...] = _setting(
+        (_network("127.0.0.0/8"), _network("::1")), _network,
+        "Clients whose mail passes unscored, as that of SASL users does.",
+    )
+
+    mailboxes: tuple[str, ...] = _setting(
+        (), os.path.expanduser, "Globs of mailbox roots to train from, such as /home/*/Maildir."
+    )
+    junk_folders: tuple[str, ...] = _setting(
+        (), str, "Folders that hold spam, beside Junk and its usual translations."
+    )
+    ham_folders: tuple[str, ...] = _setting(
+        (), str, "Folders whose read mail is ham, beside the inbox and Archive. Globs are allowed."
+    )
+    ham_budget: float = _setting(
+        0.1, _number(0.001, 10, "%"), "The percentage of good mail that may be tagged."
+    )
+    max_messages: int = _setting(100_000, _whole(10), "Train on the newest so many of each class.")
+    keep_spam_days: int = _setting(
+        180, _whole(0), "How long spam is kept for training after it leaves Junk. 0 keeps none."
+    )
+    max_kept_bytes: int = _setting(2**31, _whole(0), "Size of all kept mail. The oldest goes first.")
+    model_group: str = _setting(
+        "milterspam", str, "Group given to the model file, where it exists, so the daemon can read it."
+    )
+    selector: str = _setting(
+        "im-tfidf", _choice(*SELECTORS), "How features are ranked: im-tfidf, tfidf, df or ig."
+    )
+    features: int = _setting(100_000, _whole(1), "How many features are kept.")
+    weights: str = _setting(
+        "fitted", _choice("fitted", "plain"), "fitted, or plain for the paper's naive Bayes."
+    )
+
+
+SETTINGS = {setting.name: setting for setting in fields(Config)}
+
+
+def find(path: str | None) -> str | None:
+    return path or (DEFAULT_FILE if os.path.lexists(DEFAULT_FILE) else None)
+
+
+def load(path: str | None, flags: Mapping[str, str] | None = None) -> Config:
+    """The defaults, under the file (if there is one), under the flags."""
+    path = find(path)
+    values = _read(path) if path else {}
+    for key, text in (flags or {}).items():
+        values[key] = _parse(key, text, "--" + key.replace("_", "-"))
+    return replace(Config(), **values)
+
+
+def _parse(key: str, text: str, where: str) -> Any:
+    try:
+        return SETTINGS[key].metadata["parse"](text.strip())
+    except ValueError as error:
+        raise UserError(f"{where}: {text!r} {error}") from None
+
+
+def _read(path: str) -> dict[str, Any]:
+    """Values are taken as typed: YAML's own guesses would read 0660 as 432 and `no` as false."""
+    import yaml
+
+    with open(path, "rb") as file:
+        try:
+            document = yaml.compose(file, yaml.SafeLoader)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else "?"
+            raise UserError(f"{path}, line {line}: not valid YAML: {error.problem}") from None
+        except yaml.YAMLError as error:
+            raise UserError(f"{path}: save it as UTF-8 text: {str(error).splitlines()[0]}") from None
+    if document is None or document.tag.endswith(":null"):
+        return {}
+    if not isinstance(document, yaml.MappingNode):
+        raise UserError(f"{path}: expected lines of the form `key: value`, with a space after the colon")
+    values: dict[str, Any] = {}
+    for name, node in document.value:
+        key, where = str(name.value), f"{path}, line {name.start_mark.line + 1}"
+        if key not in SETTINGS:
+            nearest = _nearest(key, tuple(SETTINGS))
+            raise UserError(f"{where}: unknown key {key!r}; did you mean {nearest}?")
+        if key in values:
+            raise UserError(f"{where}: {key} is set twice; keep one")
+        values[key] = _value(key, node, f"{where}: {key}")
+    return values
+
+
+def _value(key: str, node: Any, where: str) -> Any:
+    default = SETTINGS[key].default
+    takes_list = isinstance(default, tuple) and not isinstance(default, Address)
+    if node.tag.endswith(":null"):
+        return () if takes_list else default
+    items = node.value if takes_list and node.id == "sequence" else [node]
+    if any(item.id != "scalar" for item in items):
+        shape = "a list of plain values" if takes_list else "one plain value"
+        raise UserError(f"{where} takes {shape}; put quotes around text with [, {{ or a colon")
+    parsed = tuple(_parse(key, item.value, where) for item in items)
+    return parsed if takes_list else parsed[0]

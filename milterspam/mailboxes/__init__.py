@@ -1,0 +1,1 @@
+"""Where mail is stored, and which of it is spam or ham. Users' mailboxes are only ever read."""

@@ -1,0 +1,105 @@
+"""Tokens to a score and the clues behind it.
+
+    log-odds = bias + sum over zones of (sum of weights) / (1 + sum of spreads) ** 0.65
+
+The sums run over the features present in the message. Each zone (header, body) is scaled by its
+own length, so that neither drowns the other. Plain naive Bayes is the case of zero spreads.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..config import SPAM_SCORE
+from ..reading import Keys, Reader, Tokens
+
+Floats = NDArray[np.float32]
+Amount = TypeVar("Amount", float, Floats)
+
+_LENGTH_POWER = 0.65
+
+
+def zone_length(spread: Amount) -> Amount:
+    return (1 + spread) ** _LENGTH_POWER  # type: ignore[no-any-return]
+
+
+class Scale(NamedTuple):
+    """Log-odds to the score: 5.0 at `threshold`, and `slope` points for each unit."""
+
+    threshold: float
+    slope: float
+
+    def score(self, log_odds: float) -> float:
+        return SPAM_SCORE + (log_odds - self.threshold) * self.slope
+
+    def probability(self, score: float) -> float:
+        log_odds = self.threshold + (score - SPAM_SCORE) / self.slope
+        odds = math.exp(-abs(log_odds))
+        return (1 if log_odds >= 0 else odds) / (1 + odds)
+
+
+class Provenance(NamedTuple):
+    """How a model was built, for `status` and for the gate at the next training."""
+
+    tokenizer_version: int
+    settings: dict[str, str | float]
+    spam: int
+    ham: int
+    error: float  # 1-AUC out of fold, as a fraction
+
+
+class Clue(NamedTuple):
+    token: str
+    share: float  # in points of score
+    spam: int  # training messages that held it
+    ham: int
+
+
+@dataclass(frozen=True)
+class Model:
+    keys: Keys  # sorted
+    weights: Floats
+    spreads: Floats
+    spam_counts: NDArray[np.uint32]
+    ham_counts: NDArray[np.uint32]
+    bias: float
+    scale: Scale
+    reader: Reader
+    provenance: Provenance
+    id: str = ""  # the start of the file's checksum
+
+    def score(self, tokens: Tokens) -> tuple[float, int]:
+        """The score, and how many features it rests on."""
+        found, shares = self._shares(tokens.keys)
+        return self.scale.score(self.bias + float(shares.sum())), len(found)
+
+    def clues(self, tokens: Tokens) -> list[Clue]:
+        """Strongest first. With `base_score`, their shares add up to the score."""
+        names = tokens.names()
+        clues = [
+            Clue(
+                names[int(self.keys[i])],
+                float(share) * self.scale.slope,
+                int(self.spam_counts[i]),
+                int(self.ham_counts[i]),
+            )
+            for i, share in zip(*self._shares(tokens.keys), strict=True)
+        ]
+        return sorted(clues, key=lambda clue: -abs(clue.share))
+
+    @property
+    def base_score(self) -> float:
+        return self.scale.score(self.bias)
+
+    def _shares(self, keys: Keys) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        keys = np.sort(keys)
+        keys = np.concatenate((keys[:1], keys[1:][keys[1:] != keys[:-1]]))
+        places = self.keys.searchsorted(keys)
+        known = self.keys.take(places, mode="clip") == keys
+        found, zones = places[known], keys[known] & 1
+        spreads = np.bincount(zones, self.spreads.take(found), 2).tolist()
+        lengths = np.array([zone_length(spread) for spread in spreads])
+        return found, self.weights.take(found) / lengths.take(zones)

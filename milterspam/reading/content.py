@@ -1,0 +1,69 @@
+"""One message, read into passages of text and whole tokens called marks."""
+
+from typing import NamedTuple
+
+from . import limits, links, relays
+from .disguises import unmask
+from .headers import Header
+from .html import Renderer
+from .mime import Text, Walk
+
+Passage = tuple[str, str]  # the field that it came from, and its text
+
+
+class Content(NamedTuple):
+    subject: str
+    body: str
+    header_passages: list[Passage]
+    header_marks: list[str]
+    shape_marks: list[str]  # of the MIME structure, the HTML and the links
+    date: str  # when it reached the site, or else when it says that it was written
+
+
+def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
+    marks: list[str] = []
+    if len(raw) > max_bytes:
+        raw = raw[:max_bytes]
+        marks.append("limit:size")
+    walk = Walk(raw, marks)
+    header = Header(walk.fields, subject_tag)
+    route = relays.hops(walk.fields.get("received", []))
+    body, found_links, pictures = _body(walk.texts, marks)
+    link_marks = links.marks(found_links, pictures, header.sender_site)
+    stamped = route[0].line.rpartition(";") if route else ("", "", "")
+    return Content(
+        subject=unmask(header.subject),
+        body=body,
+        header_passages=[(name, unmask(text)) for name, text in header.passages],
+        header_marks=header.marks + relays.marks(route, header.sender_site),
+        shape_marks=marks + link_marks,
+        date=stamped[2] if stamped[1] else walk.fields.get("date", [""])[0],
+    )
+
+
+def _body(texts: list[Text], marks: list[str]) -> tuple[str, list[tuple[str, str]], list[str]]:
+    renderer = Renderer(marks)
+    shown, found_links, pictures = [], [], []
+    # No one part may use up the allowance of those after it.
+    share = min(limits.PART_CHARS, max(limits.TEXT_CHARS // max(1, len(texts)), 2000))
+    room = limits.TEXT_CHARS
+    for text, is_html in texts:
+        if is_html:
+            text, page_links, page_pictures = renderer.render(text)
+            found_links += page_links
+            pictures += page_pictures
+        text = _fitted(text, min(share, room), marks)
+        room -= len(text)
+        shown.append(text)
+    body = "\n".join(shown)
+    return body, found_links or links.in_text(body), pictures
+
+
+def _fitted(text: str, size: int, marks: list[str]) -> str:
+    """Blanks and invisible characters are no reason to stop reading."""
+    text = unmask(text[: size * 4])
+    if len(text) > size:
+        text = " ".join(text.split())
+    if len(text) > size:
+        marks.append("limit:text")
+    return text[:size]

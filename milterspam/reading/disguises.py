@@ -1,0 +1,79 @@
+"""Fold the many ways to write a letter into one, so that a disguised word is the plain word.
+
+Invisible characters go, styled and full-width letters become ordinary ones, Latin letters lose
+their accents, and Cyrillic or Greek look-alikes inside Latin words become Latin.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Han, kana and Hangul need no folding, and are passed over for speed.
+_UNUSUAL = re.compile(r"[^\x00-\x7f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]{1,32}")
+_OTHER_ALPHABETS = r"\u0250-\u02af\u0370-\u058f\u13a0-\u13ff\u1d00-\u1d7f"
+_FOREIGN_LETTER = re.compile(f"[{_OTHER_ALPHABETS}]")
+_MIXED = re.compile(f"[A-Za-z][{_OTHER_ALPHABETS}]|[{_OTHER_ALPHABETS}][A-Za-z]")
+_WORD = re.compile(f"[A-Za-z{_OTHER_ALPHABETS}]+")
+_BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u17b4\u17b5"
+_QUOTES = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2800": " "}
+
+
+def unmask(text: str) -> str:
+    """Letter case is kept."""
+    if text.isascii():
+        return text
+    text = _UNUSUAL.sub(lambda run: _fold_run(run[0]), text)
+    if text.isascii() or not _FOREIGN_LETTER.search(text) or not _MIXED.search(text):
+        return text
+    # Among Latin words, even a word made wholly of look-alikes is a disguise.
+    latin = [_as_latin(word) for word in _WORD.findall(text, 0, 2000)]
+    mostly_latin = latin.count(None) < len(latin) / 5
+
+    def restore(word: re.Match[str]) -> str:
+        is_suspect = mostly_latin or _MIXED.search(word[0])
+        return (is_suspect and _as_latin(word[0])) or word[0]
+
+    return _WORD.sub(restore, text)
+
+
+@lru_cache(2**14)
+def _fold_run(run: str) -> str:
+    folded = "".join(map(_fold, unicodedata.normalize("NFC", run)))
+    return folded[: 3 * len(run)]  # some ligatures stand for a whole phrase
+
+
+@lru_cache(2**14)
+def _fold(char: str) -> str:
+    category = unicodedata.category(char)
+    is_accent = "\u0300" <= char <= "\u036f"
+    is_selector = "\ufe00" <= char <= "\ufe0f" or char >= "\U000e0000"
+    if category in ("Cf", "Cs") or is_accent or is_selector or char in _BLANK_LETTERS:
+        return ""
+    if category[0] == "Z":
+        return " "
+    base = unicodedata.normalize("NFKD", char)[0]
+    if category[0] == "L" and char <= "\u1eff" and base.isascii() and base.isalpha():
+        return base
+    return _QUOTES.get(char) or unicodedata.normalize("NFKC", char)
+
+
+def _as_latin(word: str) -> str | None:
+    """None if any letter has no Latin double: the word is then truly Russian or Greek."""
+    if word.isascii():
+        return word
+    letters = list(map(_latin_double, word))
+    return "".join(letters) if all(letters) else None
+
+
+@lru_cache(2048)
+def _latin_double(letter: str) -> str:
+    from confusable_homoglyphs.confusables import confusables_data  # Unicode's table; slow to load
+
+    if letter.isascii():
+        return letter
+    for form in (letter, letter.upper()):  # a small Cyrillic em or te is a small capital M or T
+        for double in confusables_data.get(form, ()):
+            found = str(double["c"])
+            if len(found) == 1 and found.isascii() and found.isalpha():
+                return "I" if found == "l" and form.isupper() else found
+    return ""

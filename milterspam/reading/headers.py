@@ -1,0 +1,121 @@
+"""Tokens from the header: who sent the message, with what program, and whether it all agrees.
+
+Left out are what delivery or any filter adds, dates, and the recipients' addresses: none of
+these is the same in the milter as in a mailbox, or says anything about the sender.
+"""
+
+import re
+from functools import lru_cache
+
+from . import limits
+from .hosts import rough, shape, site
+from .mime import Fields
+
+_IGNORED = re.compile(
+    r"received|return-path|bcc|resent-bcc|status|lines|mime-version|content-(?:length|type|tr.*)"
+    r"|.*(?:delivered-to|original-to|envelope|apparently-to|delivery-|rcpt)|arc-|auth.*-results"
+    r"|x-(?:sieve|status|uid|keywords|imap|tuid|offlineimap|mozilla|evolution|gmail|label|mime-auto)"
+    r"|x-(?:authentication-warning|greylist|policy|amavis|dkim|dmarc|spf|dcc|razor|pyzor|sa-|rbl)"
+    r"|dmarc-|.*(?:spam|junk|virus|bogosity|scan|filter|milter|crm114|quarantine|fetchmail|getmail)"
+)
+_FILTER_TAG = r"[\[{(*]+ ?(?:(?:possible|probable|suspected) )?(?:spam|junk)\??[ \d.:]*[\]})*]+"
+_ADDRESS = re.compile(r"(?<![\w.+=-])([\w.+=-]++)@([\w.-]++)")
+_SIGNER = re.compile(r"\bd=([\w.-]+)")
+_WORDY_FIELDS = ("x-mailer", "user-agent", "list-id", "organization", "x-mimeole")
+_SHORT_FIELDS = ("precedence", "x-priority", "importance", "auto-submitted", "content-language")
+
+
+class Header:
+    """`passages` are texts still to be split into words; `marks` are whole tokens."""
+
+    def __init__(self, fields: Fields, subject_tag: str) -> None:
+        self._fields = fields
+        self.subject = _tags(subject_tag).sub("", self._get("subject")).strip()
+        self.sender_site = ""
+        self.passages = [(name, self._get(name)) for name in _WORDY_FIELDS if name in fields]
+        self.marks = [f"{name}:{self._get(name).lower()}" for name in _SHORT_FIELDS if name in fields]
+        self._layout()
+        self._sender()
+        self._recipients()
+        self._identifiers()
+
+    def _get(self, name: str) -> str:
+        values = self._fields.get(name)
+        return values[0][: limits.FIELD_CHARS].strip() if values else ""
+
+    def _layout(self) -> None:
+        """Which fields there are is the sending program's handwriting."""
+        names = list(filter(_is_senders, self._fields))[:60]
+        self.marks += [f"has:{name}" for name in names]
+
+    def _sender(self) -> None:
+        author = self._get("from")
+        if not author:
+            return
+        self.passages.append(("from", author.rpartition("<")[0].replace('"', "")))
+        user, domain = _last_address(author)
+        self.sender_site = site(domain)
+        self.marks += (
+            f"from:{user}@{domain}",
+            f"from:{self.sender_site}",
+            f"from:.{domain.rpartition('.')[2]}",
+            f"from-user:{shape(user)}",
+        )
+        for name in "reply-to", "sender":
+            if value := self._get(name):
+                other = site(_last_address(value)[1])
+                self.marks += f"{name}:{other}", f"{name}:{self._relation(other)}"
+        for signature in self._fields.get("dkim-signature", ())[:3]:
+            if signer := _SIGNER.search(signature, 0, limits.FIELD_CHARS):
+                other = site(signer[1].lower())
+                self.marks += f"dkim:{other}", f"dkim:{self._relation(other)}"
+
+    def _recipients(self) -> None:
+        for name in "to", "cc":
+            if value := self._get(name):
+                self.marks.append(f"{name}-count:{rough(value.count('@'))}")
+        if to := self._get("to").partition(",")[0]:
+            user, domain = _last_address(to)
+            name = to.rpartition("<")[0].strip('" ').lower()
+            form = "bare" if "<" not in to else "named" if name else "bracketed"
+            self.marks.append(f"to:{'named after address' if user and name == user else form}")
+            if user and (user, domain) == _last_address(self._get("from")):
+                self.marks.append("to:the sender")
+            if len(user) > 2 and user in self.subject.lower():
+                self.marks.append("to:named in subject")
+
+    def _identifiers(self) -> None:
+        if identifier := self._get("message-id"):
+            local, _, host = identifier.strip("<>").partition("@")
+            self.marks += (
+                f"id-shape:{shape(local)}",
+                f"id-length:{len(local)}",
+                f"id-host:{self._relation(site(host.lower())) if '.' in host else 'no domain'}",
+            )
+        if date := self._get("date"):
+            self.marks.append(f"date-shape:{shape(date)}")
+        if "boundary" in (content_type := self._get("content-type")):
+            self.marks.append(f"boundary:{shape(content_type.partition('boundary')[2])[:24]}")
+        if self.subject[:3].lower() == "re:":
+            is_reply = "in-reply-to" in self._fields or "references" in self._fields
+            self.marks.append("reply:threaded" if is_reply else "reply:unthreaded")
+
+    def _relation(self, other_site: str) -> str:
+        return "sender's site" if other_site == self.sender_site else "another site"
+
+
+def _last_address(value: str) -> tuple[str, str]:
+    """The last, because a display name may hold a false address."""
+    found = _ADDRESS.findall(value.lower())
+    return found[-1] if found else ("", "")
+
+
+@lru_cache(2048)
+def _is_senders(name: str) -> bool:
+    return len(name) < 60 and not _IGNORED.match(name)
+
+
+@lru_cache(8)
+def _tags(subject_tag: str) -> re.Pattern[str]:
+    own = f"{re.escape(subject_tag.strip())}|" if subject_tag.strip() else ""
+    return re.compile(rf"^(?:\s*(?:{own}{_FILTER_TAG}))+", re.I)

@@ -1,0 +1,1 @@
+"""From stored mail to a live model: gather, read, vote, select, fit, calibrate, gate, install."""

@@ -1,0 +1,66 @@
+"""Set the threshold and the scale from log-odds that were found out of fold."""
+
+import math
+
+import numpy as np
+
+from ..config import SPAM_SCORE
+from ..model import Floats, Scale
+
+SURE_SCORE = 10.0  # rules written for SpamAssassin often delete here
+_SURE_RARITY = 100  # ham should reach it this many times more rarely than the threshold
+_DEEPEST_TRUST = 0.15  # with misfiled mail about, at least this share of spam is let through
+
+
+def error_area(spam: Floats, ham: Floats) -> float:
+    """1-AUC: the chance that a ham scores above a spam."""
+    ham = np.sort(ham)
+    below = (ham.searchsorted(spam, "left") + ham.searchsorted(spam, "right")) / 2
+    return float(1 - below.mean() / len(ham))
+
+
+def calibrate(spam: Floats, ham: Floats, budget: float) -> Scale:
+    """`budget` is the fraction of ham that may reach the threshold."""
+    threshold = _threshold(ham, budget)
+    if (ceiling := _misfiled_above(spam, ham, budget)) < threshold:
+        ham = ham[ham < ceiling]
+        threshold = max(ceiling, _threshold(ham, budget))
+    threshold = max(threshold, 0.0)  # never tag what is more likely good than not
+    reach = max(_tail(ham)[1], 1.0) * math.log(_SURE_RARITY)
+    return Scale(threshold, (SURE_SCORE - SPAM_SCORE) / reach)
+
+
+def _threshold(ham: Floats, budget: float) -> float:
+    """New ham beats the k-th highest of n with chance k/(n+1). Past the data, the tail is extended."""
+    ranked = np.sort(ham)[::-1]
+    allowed = int(budget * (len(ham) + 1))
+    start, decay, share = _tail(ham)
+    extended = start + decay * math.log(share / budget)
+    if allowed:
+        return float(ranked[allowed - 1]) + 1e-3
+    return max(extended, float(ranked[0]) + 1e-3)
+
+
+def _tail(ham: Floats) -> tuple[float, float, float]:
+    """An exponential tail: where it starts, its mean length, and the share of ham in it."""
+    ranked = np.sort(ham)[::-1]
+    size = min(max(10, len(ham) // 50), len(ham) // 2)
+    return float(ranked[size]), float(ranked[:size].mean() - ranked[size]), size / len(ham)
+
+
+def _misfiled_above(spam: Floats, ham: Floats, budget: float) -> float:
+    """The log-odds above which the "ham" is all spam that was filed wrongly; else infinity.
+
+    Misfiled spam scores as other spam does, so half of it lies above the median spam, where
+    real ham hardly ever gets. That gives its amount, and so how much of it to expect lower down.
+    """
+    median = float(np.median(spam))
+    upper_half = int((ham >= median).sum())
+    if upper_half <= 2 * budget * len(ham) or upper_half < 2 or upper_half > 0.05 * len(ham):
+        return math.inf
+    for share in _DEEPEST_TRUST, 0.25, 0.35:
+        level = float(np.quantile(spam, share))
+        expected = upper_half * (0.5 - share) / 0.5
+        if (ham >= level).sum() - upper_half <= expected + 2 * math.sqrt(expected):
+            return level
+    return median

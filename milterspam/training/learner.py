@@ -1,0 +1,112 @@
+"""From a corpus to a calibrated model. No file is touched here."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from ..config import Config
+from ..errors import UserError
+from ..mailboxes.samples import Evidence
+from ..model import Floats, Model, Provenance
+from ..parallel import cores
+from ..reading import TOKENIZER_VERSION, Reader
+from .calibration import calibrate, error_area
+from .corpus import Corpus, Mask, Places
+from .examples import Progress
+from .fit import Fit, fit
+from .weighing import contradicted, mislabelling_mailboxes, weigh
+
+FEWEST_OF_A_CLASS = 10
+_FOLDS = 5
+_NOISY = 0.005  # with more doubtful labels than this, they are set aside and all is fitted again
+_DOUBT = 0.15
+
+
+class Learned(NamedTuple):
+    model: Model
+    log_odds: Floats  # of every message in the corpus, under `model`
+    held_out: Floats  # of every message used, under a fit that did not see it
+    columns: Places
+    doubted: int
+    ignored_mailboxes: list[str]
+
+
+def reader_for(config: Config) -> Reader:
+    return Reader(config.weights == "plain", config.max_message_bytes, config.subject_tag)
+
+
+def settings_of(config: Config) -> dict[str, str | float]:
+    return {name: getattr(config, name) for name in ("selector", "features", "weights", "ham_budget")}
+
+
+def require_enough(spam: int, ham: int, hint: str = "") -> None:
+    if min(spam, ham) < FEWEST_OF_A_CLASS:
+        raise UserError(
+            f"found {spam} spam and {ham} ham; training needs at least "
+            f"{FEWEST_OF_A_CLASS} different messages of each{hint}"
+        )
+
+
+def learn(corpus: Corpus, used: Mask, config: Config, progress: Progress) -> Learned:
+    """Only the messages in `used` are learned from."""
+    is_spam = corpus.is_spam
+    final, held_out = _cross_fit(corpus, used, used, config, progress)
+    ignored, theirs = mislabelling_mailboxes(corpus, held_out, used)
+    if ignored and _has_enough(corpus, used & ~theirs):
+        used = used & ~theirs
+        final, held_out = _cross_fit(corpus, used, used, config, progress)
+    else:
+        ignored = []
+    error = error_area(held_out[used & is_spam], held_out[used & ~is_spam])
+
+    doubted = contradicted(corpus, held_out, used, _DOUBT) & ~corpus.is_correction
+    is_noisy = doubted.sum() > _NOISY * used.sum() and _has_enough(corpus, used & ~doubted)
+    if is_noisy and config.weights == "fitted":
+        final, held_out = _cross_fit(corpus, used, used & ~doubted, config, progress)
+    else:
+        doubted[:] = False
+
+    distinct = used & (corpus.campaigns == np.arange(len(corpus)))
+    judged = distinct if _has_enough(corpus, distinct) else used
+    scale = calibrate(held_out[judged & is_spam], held_out[judged & ~is_spam], config.ham_budget / 100)
+    spam, ham = used & is_spam, used & ~is_spam
+    model = Model(
+        keys=corpus.keys[final.columns],
+        weights=final.weights,
+        spreads=final.spreads,
+        spam_counts=corpus.messages_with(spam)[final.columns].astype(np.uint32),
+        ham_counts=corpus.messages_with(ham)[final.columns].astype(np.uint32),
+        bias=final.bias,
+        scale=scale,
+        reader=reader_for(config),
+        provenance=Provenance(TOKENIZER_VERSION, settings_of(config), int(spam.sum()), int(ham.sum()), error),
+    )
+    return Learned(model, final.log_odds, held_out, final.columns, int(doubted.sum()), ignored)
+
+
+def _has_enough(corpus: Corpus, members: Mask) -> bool:
+    return bool(np.bincount(corpus.is_spam[members], minlength=2).min() >= FEWEST_OF_A_CLASS)
+
+
+def _cross_fit(
+    corpus: Corpus, used: Mask, believed: Mask, config: Config, progress: Progress
+) -> tuple[Fit, Floats]:
+    """The fit to all that is believed, and out-of-fold log-odds for all that is used."""
+    weights = weigh(corpus, believed)
+    folds = _folds(corpus, used, believed)
+    held_out = np.zeros(len(corpus), np.float32)
+    with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
+        fits = threads.map(lambda fold: fit(corpus, weights * (folds != fold), config), range(_FOLDS + 1))
+        for fold, result in enumerate(fits):
+            held_out[folds == fold] = result.log_odds[folds == fold]
+            progress("Fitting", fold + 1, _FOLDS + 1)
+    return result, held_out
+
+
+def _folds(corpus: Corpus, used: Mask, believed: Mask) -> Places:
+    """Stretches of time, with each campaign kept whole: random folds would leak near copies."""
+    firsts = corpus.campaigns == np.arange(len(corpus))
+    if _has_enough(corpus, believed & firsts):
+        return corpus.blocks(_FOLDS, used & firsts)[corpus.campaigns]
+    return corpus.blocks(_FOLDS, believed)

@@ -1,0 +1,58 @@
+"""How much each message counts, and which labels are not to be believed."""
+
+import numpy as np
+
+from ..model import Floats
+from .corpus import Corpus, Mask, Places
+from .votes import WEIGHTS
+
+_LEAST_SHARE_CAP = 0.1
+_FAIR_SHARES = 3  # a mailbox may count for so many times an equal share
+_FEWEST_TO_JUDGE = 10
+
+
+def weigh(corpus: Corpus, used: Mask) -> Floats:
+    weights = np.array([WEIGHTS[sample.evidence] for sample in corpus.samples]) * used
+    copies = np.maximum(np.bincount(corpus.campaigns, used)[corpus.campaigns], 1)
+    weights *= (1 + np.log(copies)) / copies  # 500 copies of a campaign count as seven
+    names, owners = _owners(corpus)
+    for members in corpus.is_spam, ~corpus.is_spam:
+        totals = np.bincount(owners, weights * members, len(names))
+        weights[members] *= _share_caps(totals, names)[owners[members]]
+    result: Floats = weights.astype(np.float32)
+    return result
+
+
+def contradicted(corpus: Corpus, log_odds: Floats, used: Mask, depth: float) -> Mask:
+    """Messages that score further to the other side than `depth` of that side's own mail."""
+    spam, ham = log_odds[used & corpus.is_spam], log_odds[used & ~corpus.is_spam]
+    middle = (np.median(spam) + np.median(ham)) / 2
+    like_spam = log_odds > max(np.quantile(spam, depth), middle)
+    like_ham = log_odds < min(np.quantile(ham, 1 - depth), middle)
+    return used & np.where(corpus.is_spam, like_ham, like_spam)
+
+
+def mislabelling_mailboxes(corpus: Corpus, log_odds: Floats, used: Mask) -> tuple[list[str], Mask]:
+    """Those whose labels run against everyone else's, and all the mail that they labelled."""
+    names, owners = _owners(corpus)
+    against = np.bincount(owners, contradicted(corpus, log_odds, used, 0.15), len(names))
+    totals = np.bincount(owners, used, len(names))
+    suspect = (against >= _FEWEST_TO_JUDGE) & (against > 0.3 * totals) & (names != "")
+    if 3 * suspect.sum() > len(names):  # no clear majority to judge by
+        suspect[:] = False
+    return names[suspect].tolist(), suspect[owners]
+
+
+def _owners(corpus: Corpus) -> tuple[np.ndarray, Places]:
+    names, owners = np.unique([sample.mailbox for sample in corpus.samples], return_inverse=True)
+    return names, owners
+
+
+def _share_caps(totals: np.ndarray, names: np.ndarray) -> np.ndarray:
+    """The factor that brings each mailbox within its share. Command-line folders have no cap."""
+    share = max(_FAIR_SHARES / max(np.count_nonzero(totals), 1), _LEAST_SHARE_CAP)
+    capped = totals
+    for _ in range(20):
+        capped = np.where(names == "", totals, np.minimum(totals, share * capped.sum()))
+    factors: np.ndarray = capped / np.maximum(totals, 1e-9)
+    return factors

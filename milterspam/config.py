@@ -72,6 +72,12 @@ def _line(text: str) -> str:
     return text
 
 
+def _port(text: str) -> Address:
+    if (address := parse_address(text)).path:
+        raise ValueError("must be inet:HOST:PORT")
+    return address
+
+
 def _network(text: str) -> Network:
     try:
         return ipaddress.ip_network(text.replace("[", "").replace("]", ""), strict=False)
@@ -119,10 +125,10 @@ class Config:
         "Mail held at once by each worker. Past it, large messages pass unscored.",
     )
     max_message_bytes: int = _setting(
-        16 * 2**20, _whole(2**12), "How much of a message is read. Takes effect at the next training."
+        16 * 2**20, _whole(2**12), "How much of a message is read."
     )
     metrics: Address | None = _setting(
-        None, parse_address, "Serve Prometheus metrics here, such as inet:127.0.0.1:9895."
+        None, _port, "Serve Prometheus metrics here, such as inet:127.0.0.1:9895."
     )
 
     reject_score: float | None = _setting(

@@ -1,4 +1,7 @@
-"""The one kind of error that is shown to a person in place of a traceback."""
+"""Telling people what happened: errors without tracebacks, and log lines that stay one line."""
+
+import contextlib
+import os
 
 
 class UserError(Exception):
@@ -17,3 +20,9 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def log(line: str) -> None:
+    """One write to standard error, so workers' lines never mix. A lost log must not stop mail."""
+    with contextlib.suppress(OSError):
+        os.write(2, printable(line).encode() + b"\n")

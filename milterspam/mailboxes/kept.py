@@ -34,8 +34,8 @@ class Copy(NamedTuple):
 class KeptMail:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._folder = f"{config.model}.kept"
-        self._stamp = os.path.join(self._folder, ".last-run")
+        self.folder = f"{config.model}.kept"
+        self._stamp = os.path.join(self.folder, ".last-run")
 
     def last_run(self) -> float:
         """When the mailboxes were last listed; infinity if never, as nothing can need a rescue."""
@@ -62,7 +62,7 @@ class KeptMail:
         self._trim()
         if listed_at is not None:
             with self._as_owner():
-                os.makedirs(self._folder, 0o700, exist_ok=True)
+                os.makedirs(self.folder, 0o700, exist_ok=True)
                 with replacing(self._stamp, 0o600):
                     pass
                 os.utime(self._stamp, (listed_at, listed_at))
@@ -72,10 +72,10 @@ class KeptMail:
             os.unlink(sample.stored.path)
 
     def _all(self) -> Iterator[Copy]:
-        if not os.path.isdir(self._folder):
+        if not os.path.isdir(self.folder):
             return
-        for mailbox in sorted(os.listdir(self._folder)):
-            folder = os.path.join(self._folder, mailbox)
+        for mailbox in sorted(os.listdir(self.folder)):
+            folder = os.path.join(self.folder, mailbox)
             if os.path.islink(folder) or not os.path.isdir(folder):
                 continue
             for found in filter(None, map(_NAME.fullmatch, sorted(os.listdir(folder)))):
@@ -93,7 +93,7 @@ class KeptMail:
     def _path(self, sample: Sample, fingerprint: str) -> str:
         label = "spam" if sample.is_spam else "ham"
         name = f"{max(0, int(sample.arrived))}.{fingerprint}.{label}.{sample.evidence.value}"
-        return os.path.join(self._folder, folder_name(sample.mailbox), name)
+        return os.path.join(self.folder, folder_name(sample.mailbox), name)
 
     def _keep(self, sample: Sample, fingerprint: str) -> None:
         try:
@@ -102,7 +102,7 @@ class KeptMail:
             return  # deleted since it was read
         path = self._path(sample, fingerprint)
         with self._as_owner():
-            for folder in self._folder, os.path.dirname(path):
+            for folder in self.folder, os.path.dirname(path):
                 os.makedirs(folder, 0o700, exist_ok=True)
             # A correction's original is about to be deleted; Junk can be copied again.
             with replacing(path, 0o600, durable=sample.evidence is Evidence.CORRECTION) as file:
@@ -121,7 +121,7 @@ class KeptMail:
     def _as_owner(self) -> Iterator[None]:
         """A run by root must leave nothing that the mail user's next run cannot open."""
         user = os.geteuid()
-        os.seteuid(user or os.stat(os.path.dirname(os.path.abspath(self._folder))).st_uid)
+        os.seteuid(user or os.stat(os.path.dirname(os.path.abspath(self.folder))).st_uid)
         try:
             yield
         finally:

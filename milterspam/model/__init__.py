@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..config import SPAM_SCORE
-from ..reading import Keys, Reader, Tokens
+from ..reading import BODY, HEADER, Keys, Reader, Tokens
 
 Floats = NDArray[np.float32]
 Amount = TypeVar("Amount", float, Floats)
@@ -71,14 +71,18 @@ class Model:
     provenance: Provenance
     id: str = ""  # the start of the file's checksum
 
-    def score(self, tokens: Tokens) -> tuple[float, int]:
-        """The score, and how many features it rests on."""
-        found, shares = self._shares(tokens.keys)
-        return self.scale.score(self.bias + float(shares.sum())), len(found)
+    def score(self, keys: Keys) -> tuple[float, int]:
+        """The score, and how many features of the subject and body it rests on."""
+        found, zones, lengths = self._look_up(keys)
+        body, header = np.bincount(zones, self.weights.take(found), 2).tolist()
+        log_odds = self.bias + body / lengths[BODY] + header / lengths[HEADER]
+        return self.scale.score(log_odds), len(zones) - int(np.count_nonzero(zones))
 
     def clues(self, tokens: Tokens) -> list[Clue]:
         """Strongest first. With `base_score`, their shares add up to the score."""
         names = tokens.names()
+        found, zones, lengths = self._look_up(tokens.keys)
+        shares = self.weights.take(found) / np.take(lengths, zones)
         clues = [
             Clue(
                 names[int(self.keys[i])],
@@ -86,7 +90,7 @@ class Model:
                 int(self.spam_counts[i]),
                 int(self.ham_counts[i]),
             )
-            for i, share in zip(*self._shares(tokens.keys), strict=True)
+            for i, share in zip(found, shares, strict=True)
         ]
         return sorted(clues, key=lambda clue: -abs(clue.share))
 
@@ -94,12 +98,12 @@ class Model:
     def base_score(self) -> float:
         return self.scale.score(self.bias)
 
-    def _shares(self, keys: Keys) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    def _look_up(self, keys: Keys) -> tuple[NDArray[np.intp], Keys, list[float]]:
+        """The place and the zone of each feature present, and the length of each zone."""
         keys = np.sort(keys)
-        keys = np.concatenate((keys[:1], keys[1:][keys[1:] != keys[:-1]]))
         places = self.keys.searchsorted(keys)
         known = self.keys.take(places, mode="clip") == keys
+        known[1:] &= keys[1:] != keys[:-1]
         found, zones = places[known], keys[known] & 1
         spreads = np.bincount(zones, self.spreads.take(found), 2).tolist()
-        lengths = np.array([zone_length(spread) for spread in spreads])
-        return found, self.weights.take(found) / lengths.take(zones)
+        return found, zones, [zone_length(spread) for spread in spreads]

@@ -27,11 +27,7 @@ _CHECKSUM_BYTES = 32
 
 
 class DamagedModelError(UserError):
-    pass
-
-
-class NewerModelError(UserError):
-    pass
+    """The file was a model once. Training may replace it, unlike a newer or a foreign file."""
 
 
 def encode(model: Model) -> bytes:
@@ -49,15 +45,19 @@ def encode(model: Model) -> bytes:
 
 
 def decode(data: bytes, name: str) -> Model:
-    if not data.startswith(_MAGIC) or len(data) < _PREAMBLE.size:
-        raise DamagedModelError(f"{name} is not a milterspam model")
+    if not _MAGIC.startswith(data[: len(_MAGIC)]):
+        raise UserError(f"{name} is not a milterspam model")
+    damaged = DamagedModelError(
+        f"{name} is damaged or cut short; run `milterspam rollback` or train again"
+    )
+    if len(data) < _PREAMBLE.size:
+        raise damaged
     _, version, length = _PREAMBLE.unpack_from(data)
     if version > FORMAT_VERSION:
-        raise NewerModelError(
+        raise UserError(
             f"{name} is in format {version}, from a newer milterspam; upgrade this one"
         )
     content, checksum = memoryview(data)[:-_CHECKSUM_BYTES], data[-_CHECKSUM_BYTES:]
-    damaged = DamagedModelError(f"{name} is damaged or cut short; run `milterspam rollback` or train again")
     if hashlib.sha256(content).digest() != checksum:
         raise damaged
     try:

@@ -17,6 +17,7 @@ class Content(NamedTuple):
     header_passages: list[Passage]
     header_marks: list[str]
     shape_marks: list[str]  # of the MIME structure, the HTML and the links
+    has_links: bool
     date: str  # when it reached the site, or else when it says that it was written
 
 
@@ -37,6 +38,7 @@ def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
         header_passages=[(name, unmask(text)) for name, text in header.passages],
         header_marks=header.marks + relays.marks(route, header.sender_site),
         shape_marks=marks + link_marks,
+        has_links=bool(found_links),
         date=stamped[2] if stamped[1] else walk.fields.get("date", [""])[0],
     )
 

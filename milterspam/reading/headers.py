@@ -12,7 +12,7 @@ from .hosts import rough, shape, site
 from .mime import Fields
 
 _IGNORED = re.compile(
-    r"received|return-path|bcc|resent-bcc|status|lines|mime-version|content-(?:length|type|tr.*)"
+    r"subject$|received|return-path|bcc|resent-bcc|status|lines|mime-version|content-(?:length|type|tr.*)"
     r"|.*(?:delivered-to|original-to|envelope|apparently-to|delivery-|rcpt)|arc-|auth.*-results"
     r"|x-(?:sieve|status|uid|keywords|imap|tuid|offlineimap|mozilla|evolution|gmail|label|mime-auto)"
     r"|x-(?:authentication-warning|greylist|policy|amavis|dkim|dmarc|spf|dcc|razor|pyzor|sa-|rbl)"

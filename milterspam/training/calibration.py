@@ -9,6 +9,8 @@ from ..model import Floats, Scale
 
 SURE_SCORE = 10.0  # rules written for SpamAssassin often delete here
 _SURE_RARITY = 100  # ham should reach it this many times more rarely than the threshold
+_TAIL_MESSAGES = 10
+_TAIL_BUDGETS = 5  # the tail holds so many times the ham that may be tagged
 _DEEPEST_TRUST = 0.15  # with misfiled mail about, at least this share of spam is let through
 
 
@@ -26,25 +28,23 @@ def calibrate(spam: Floats, ham: Floats, budget: float) -> Scale:
         ham = ham[ham < ceiling]
         threshold = max(ceiling, _threshold(ham, budget))
     threshold = max(threshold, 0.0)  # never tag what is more likely good than not
-    reach = max(_tail(ham)[1], 1.0) * math.log(_SURE_RARITY)
+    reach = max(_tail(ham, max(_TAIL_MESSAGES, len(ham) // 50))[1], 1.0) * math.log(_SURE_RARITY)
     return Scale(threshold, (SURE_SCORE - SPAM_SCORE) / reach)
 
 
 def _threshold(ham: Floats, budget: float) -> float:
-    """New ham beats the k-th highest of n with chance k/(n+1). Past the data, the tail is extended."""
-    ranked = np.sort(ham)[::-1]
-    allowed = int(budget * (len(ham) + 1))
-    start, decay, share = _tail(ham)
-    extended = start + decay * math.log(share / budget)
-    if allowed:
-        return float(ranked[allowed - 1]) + 1e-3
-    return max(extended, float(ranked[0]) + 1e-3)
+    """Read from a tail fitted to the highest ham, which is steadier than any one of them."""
+    size = max(_TAIL_MESSAGES, int(len(ham) * budget * _TAIL_BUDGETS))
+    start, decay, share = _tail(ham, size)
+    threshold = start + decay * math.log(share / budget)
+    # With too little ham to see the budget, none of it may be over the line.
+    return threshold if len(ham) * budget >= 1 else max(threshold, float(ham.max()) + 1e-3)
 
 
-def _tail(ham: Floats) -> tuple[float, float, float]:
-    """An exponential tail: where it starts, its mean length, and the share of ham in it."""
+def _tail(ham: Floats, size: int) -> tuple[float, float, float]:
+    """An exponential tail of `size` ham: where it starts, its mean length, and its share."""
     ranked = np.sort(ham)[::-1]
-    size = min(max(10, len(ham) // 50), len(ham) // 2)
+    size = min(size, len(ham) // 2)
     return float(ranked[size]), float(ranked[:size].mean() - ranked[size]), size / len(ham)
 
 

@@ -25,15 +25,25 @@ class Example(NamedTuple):
     sample: Sample
     fingerprint: str
     date: float | None
+    has_links: bool
     keys: Keys  # distinct, the body's first
     repeats: NDArray[np.uint8]  # occurrences of each key after its first
     body_size: int
 
 
+class _Facts(NamedTuple):
+    fingerprint: str
+    date: float | None
+    has_links: bool
+    size: int
+    body_size: int
+    was_tagged: bool
+
+
 class _Batch(NamedTuple):
     """Two large arrays cross between processes much faster than many small ones."""
 
-    outcomes: list[str | tuple[str, float | None, int, int, bool]]
+    outcomes: list[_Facts | str]  # a string says why the message was left out
     keys: Keys
     repeats: NDArray[np.uint8]
 
@@ -48,12 +58,11 @@ def read_examples(
             if isinstance(outcome, str):
                 left_out.add(outcome, sample.stored.name)
                 continue
-            fingerprint, date, size, body_size, tagged_by_us = outcome
-            if sample.evidence is Evidence.UNTOUCHED and not tagged_by_us:
+            if sample.evidence is Evidence.UNTOUCHED and not outcome.was_tagged:
                 sample = sample._replace(evidence=Evidence.FILED)
-            span = slice(start, start := start + size)
+            span = slice(start, start := start + outcome.size)
             examples.append(
-                Example(sample, fingerprint, date, batch.keys[span], batch.repeats[span], body_size)
+                Example(sample, *outcome[:3], batch.keys[span], batch.repeats[span], outcome.body_size)
             )
         done += len(batch.outcomes)
         progress("Reading", done, len(samples))
@@ -65,7 +74,7 @@ def _load_scipy() -> None:
 
 
 def _read_batch(reader: Reader, samples: Sequence[Sample]) -> _Batch:
-    outcomes: list[str | tuple[str, float | None, int, int, bool]] = []
+    outcomes: list[_Facts | str] = []
     all_keys, all_counts = [np.empty(0, np.uint32)], [np.empty(0, np.intp)]
     for sample in samples:
         try:
@@ -76,7 +85,11 @@ def _read_batch(reader: Reader, samples: Sequence[Sample]) -> _Batch:
         if not is_mail(raw):
             outcomes.append("not mail")
             continue
-        tokens = reader.read(raw)
+        try:
+            tokens = reader.read(raw)
+        except Exception as error:  # one message must not stop every training to come
+            outcomes.append(f"failed in the reader ({type(error).__name__})")
+            continue
         # Rotated by one bit, the keys sort by zone first.
         keys = np.sort(tokens.keys >> 1 | tokens.keys << 31)
         edges = np.concatenate(([True], keys[1:] != keys[:-1], [True])).nonzero()[0][: len(keys) + 1]
@@ -85,7 +98,8 @@ def _read_batch(reader: Reader, samples: Sequence[Sample]) -> _Batch:
         all_counts.append(edges[1:] - edges[:-1])
         body_size = int(keys.searchsorted(np.uint32(2**31)))
         tagged = sample.evidence is Evidence.UNTOUCHED and bool(_OUR_TAG.search(b"\n" + raw[: 2**17]))
-        outcomes.append((fingerprint(tokens), _date(tokens), len(keys), body_size, tagged))
+        identity = fingerprint(tokens), _date(tokens), tokens.content.has_links
+        outcomes.append(_Facts(*identity, len(keys), body_size, tagged))
     keys, counts = np.concatenate(all_keys), np.concatenate(all_counts)
     return _Batch(outcomes, keys << 1 | keys >> 31, np.minimum(counts - 1, 255).astype(np.uint8))
 

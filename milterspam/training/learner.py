@@ -25,7 +25,6 @@ _DOUBT = 0.15
 
 class Learned(NamedTuple):
     model: Model
-    log_odds: Floats  # of every message in the corpus, under `model`
     held_out: Floats  # of every message used, under a fit that did not see it
     columns: Places
     doubted: int
@@ -82,7 +81,7 @@ def learn(corpus: Corpus, used: Mask, config: Config, progress: Progress) -> Lea
         reader=reader_for(config),
         provenance=Provenance(TOKENIZER_VERSION, settings_of(config), int(spam.sum()), int(ham.sum()), error),
     )
-    return Learned(model, final.log_odds, held_out, final.columns, int(doubted.sum()), ignored)
+    return Learned(model, held_out, final.columns, int(doubted.sum()), ignored)
 
 
 def _has_enough(corpus: Corpus, members: Mask) -> bool:

@@ -1,0 +1,61 @@
+"""What several commands share: their settings, their input, and printing."""
+
+import contextlib
+import io
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+
+from .. import config
+from ..errors import UserError, printable
+from ..mailboxes.listing import LeftOut
+from ..mailboxes.stored import UnreadableError, unwrap
+
+
+def settings(options: Namespace) -> config.Config:
+    given = vars(options).items()
+    flags = {key: text for key, text in given if key in config.SETTINGS and text is not None}
+    return config.load(options.config, flags)
+
+
+def say(*lines: str) -> None:
+    """Lines may hold text from a message."""
+    print("\n".join(map(printable, lines)))
+
+
+def warn(line: str) -> None:
+    print(f"milterspam: {printable(line)}", file=sys.stderr, flush=True)
+
+
+def standard_input(most: int) -> bytes:
+    data = sys.stdin.buffer.read(most + 1)
+    while sys.stdin.buffer.read(2**20):  # the writer must not meet a closed pipe
+        pass
+    try:
+        return unwrap(io.BytesIO(data), data, most + 1)
+    except UnreadableError as error:
+        raise UserError(f"standard input: {error}") from None
+
+
+def left_out_lines(left_out: LeftOut) -> list[str]:
+    lines = []
+    for reason, count in left_out.counts.most_common():
+        names = left_out.names.get(reason, [])
+        listed = names and f" ({', '.join(names)}{', ...' * (count > len(names))})"
+        lines.append(f"  {count:,} {reason}{listed or ''}")
+    return ["Left out:", *lines] if lines else []
+
+
+@contextlib.contextmanager
+def progress(options: Namespace) -> Iterator[Callable[[str, int, int], None]]:
+    """One line that rewrites itself, on a terminal only."""
+    is_shown = sys.stderr.isatty() and not options.quiet
+
+    def show(text: str) -> None:
+        if is_shown:
+            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield lambda stage, done, total: show(f"{stage}: {done:,} of {total:,}")
+    finally:
+        show("")

@@ -1,0 +1,94 @@
+"""Every command and its flags. A flag named like a setting overrides that setting."""
+
+import argparse
+from typing import NoReturn
+
+from .. import __version__
+
+_PATH = "a maildir, a folder of message files, an mbox or one message"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"milterspam: {message}\nSee `{self.prog} --help`.\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="milterspam",
+        description="A naive Bayes content filter for Postfix and Sendmail.",
+        epilog="New here? `milterspam demo` shows it at work, and `milterspam setup` installs it.",
+    )
+    parser.add_argument("--version", action="version", version=f"milterspam {__version__}")
+    parser.add_argument("--config", metavar="FILE", help="also taken after any command")
+    parser.add_argument("--quiet", action="store_true", help="print only trouble")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str, *shared: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        unset, add = argparse.SUPPRESS, sub.add_argument
+        add("--config", metavar="FILE", default=unset, help="default: /etc/milterspam/milterspam.yaml")
+        add("--quiet", action="store_true", default=unset, help="print only trouble")
+        if "model" in shared:
+            add("--model", metavar="FILE", help="default: /var/lib/milterspam/model")
+        if "socket" in shared:
+            add("--socket", metavar="SPEC", help="unix:PATH, inet:HOST:PORT or inet:PORT@HOST")
+        if "json" in shared:
+            add("--json", action="store_true", help="print JSON")
+        if "mta" in shared:
+            add("--postfix", metavar="DIR", help="Postfix's config folder, if not the usual one")
+            add("--sendmail", metavar="FILE", help="sendmail.cf, if not /etc/mail/sendmail.cf")
+        if "mail" in shared:
+            for flag in "--spam", "--ham":
+                add(flag, metavar="PATH", action="extend", nargs="+", default=[], help=_PATH)
+            add("--selector", metavar="im-tfidf|tfidf|df|ig", help="how features are ranked")
+            add("--features", metavar="K", help="how many are kept (default: 100000)")
+            add("--weights", metavar="fitted|plain", help="plain is the paper's naive Bayes")
+            add("--ham-budget", metavar="PERCENT", help="ham that may be tagged (default: 0.1)")
+        return sub
+
+    add = command("train", "build a model from PATHs or the configured mailboxes", "model", "mail").add_argument
+    add("--dry-run", action="store_true", help="list each folder, its role and counts")
+    add("--force", action="store_true", help="go live even if the gate would refuse")
+
+    add = command("serve", "run the milter, in the foreground", "model", "socket").add_argument
+    add("--engine", metavar="builtin|pymilter", help="default: builtin")
+    add("--workers", metavar="N", help="processes that score mail (default: 1)")
+    add("--reject-score", metavar="S", help="refuse mail with this score or more")
+    add("--observe", action="store_const", const="true", help="only write X-Milterspam")
+
+    add = command("check", "score stored mail", "model", "json").add_argument
+    add("paths", metavar="PATH", nargs="+", help=f"{_PATH}; - is standard input")
+
+    add = command("explain", "show the clues behind one verdict", "model", "json").add_argument
+    add("file", metavar="FILE", help="one message; - is standard input")
+    add("--all", action="store_true", help="list every clue, not just the strongest")
+
+    add = command("smtp", "try the running milter by SMTP, with no MTA", "socket").add_argument
+    add("--listen", metavar="[HOST:]PORT", default="8025", help="on loopback (default: 8025)")
+    add("--maildir", metavar="DIR", default="milterspam-mail", help="default: milterspam-mail")
+
+    command("demo", "train, filter and reject, on bundled sample mail")
+
+    add = command("evaluate", "show how it would have done on your mail", "model", "mail", "json").add_argument
+    add("--report", metavar="FILE.html", help="also write a page with charts")
+
+    add = command("experiment", "run the paper's experiments on a corpus like PU1", "json").add_argument
+    add("folder", metavar="DIR", help="holds part1 to part10; spam is named *spmsg*")
+    add("--features", dest="sizes", metavar="50,100,...", help="default: 50 to all")
+    add("--figures", metavar="DIR", help="draw the four figures here")
+
+    learn = command("learn", "file a correction for the next training", "model")
+    label = learn.add_mutually_exclusive_group(required=True)
+    label.add_argument("--spam", action="store_true", help="the mail is spam")
+    label.add_argument("--ham", action="store_true", help="the mail is good")
+    learn.add_argument("--mailbox", metavar="NAME", help="whose vote it is (default: yours)")
+    learn.add_argument("paths", metavar="PATH", nargs="*", help="default: standard input")
+
+    add = command("setup", "write a config and print the steps left", "model", "socket", "mta").add_argument
+    add("--mailboxes", dest="globs", metavar="GLOB", action="append", help="if they are not found")
+
+    command("status", "show what is loaded and how it is doing", "model", "socket", "json")
+    command("doctor", "find what is wrong, and how to mend it", "model", "socket", "json", "mta")
+    command("rollback", "put the previous model back", "model")
+    return parser

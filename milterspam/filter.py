@@ -1,0 +1,88 @@
+"""The one call that every front end makes, the one failure policy, and the model's reload."""
+
+import os
+
+from .config import SPAM_SCORE, Config
+from .errors import UserError, describe, log
+from .model import Model
+from .model import file as model_file
+from .policy import HAM, SPAM, UNSURE, Envelope, Verdict, reason_to_skip
+from .reading import Keys, Reader
+
+GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
+GTUBE_SCORE = 1000.0
+_GTUBE_TEXT = GTUBE.decode()
+_FEWEST_TEXT_FEATURES = 3
+
+
+def verdict_on(keys: Keys, has_links: bool, model: Model) -> Verdict:
+    """Header fields alone condemn no message: it needs some known words, or a link."""
+    score, text_features = model.score(keys)
+    if text_features < _FEWEST_TEXT_FEATURES and not has_links:
+        return unsure("thin", model)
+    label = SPAM if score >= SPAM_SCORE else HAM
+    return Verdict(label, score, model.scale.probability(score), "", model.id)
+
+
+def unsure(state: str, model: Model | None) -> Verdict:
+    if model is None:
+        return Verdict(UNSURE, state=state)
+    return Verdict(UNSURE, 0.0, model.scale.probability(0.0), state, model.id)
+
+
+class Filter:
+    def __init__(self, config: Config, model: Model | None = None) -> None:
+        self.config = config
+        self.model = model
+        self.trained_at = 0.0
+        self.trouble = ""  # why the model file is not the one in use
+        self._seen: object = None
+
+    def judge(self, raw: bytes, envelope: Envelope | None = None) -> Verdict:
+        """Never raises: trouble of ours is no evidence against a message."""
+        model = self.model
+        try:
+            gtube = Verdict(SPAM, GTUBE_SCORE, 1.0, "", model.id if model else "")
+            if GTUBE in raw:
+                return gtube
+            if envelope and (reason := reason_to_skip(envelope, self.config)):
+                return unsure(reason, model)
+            if model is None:
+                return unsure("untrained", model)
+            tokens = self.reader_of(model).read(raw)
+            if _GTUBE_TEXT in tokens.content.body:
+                return gtube
+            return verdict_on(tokens.keys, tokens.content.has_links, model)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in a Rust library is not an Exception
+            log(f"could not score a message: {describe(error)}")
+            return unsure("error", model)
+
+    def reader_of(self, model: Model) -> Reader:
+        tag = self.config.subject_tag or model.reader.subject_tag
+        return Reader(model.reader.as_in_paper, self.config.max_message_bytes, tag)
+
+    def refresh(self) -> str:
+        """Take up a changed model file, unless it is bad. Returns any news, for the log."""
+        path = self.config.model
+        try:
+            status = os.stat(path)
+            stamp: object = (path, status.st_ino, status.st_size, status.st_ctime_ns)
+            changed_at = status.st_mtime
+        except OSError as error:
+            stamp, changed_at = (path, error.errno), 0.0
+        if stamp == self._seen:
+            return ""
+        self._seen, earlier_trouble = stamp, self.trouble
+        try:
+            self.model = model = model_file.load(path)
+        except (UserError, OSError) as error:
+            if isinstance(error, OSError):
+                self._seen = None  # it may pass without the file changing
+            self.trouble = describe(error)
+            kept = f"staying on model {self.model.id}" if self.model else "mail passes unscored"
+            return "" if self.trouble == earlier_trouble else f"{self.trouble}: {kept}"
+        self.trained_at, self.trouble = changed_at, ""
+        learned = f"{model.provenance.spam} spam and {model.provenance.ham} ham"
+        return f"loaded model {model.id}: {len(model.keys)} features from {learned}"

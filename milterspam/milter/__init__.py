@@ -1,0 +1,1 @@
+"""The milter: two thin engines over one transaction, under one supervisor."""

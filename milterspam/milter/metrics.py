@@ -1,0 +1,71 @@
+"""The Prometheus page, served by a process of its own from the counters that all workers share."""
+
+import os
+import signal
+import socket
+import time
+from collections.abc import Iterator
+from http.server import ThreadingHTTPServer
+from itertools import accumulate
+
+from prometheus_client import CollectorRegistry, MetricsHandler
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+from prometheus_client.registry import Collector
+
+from . import counters
+from .service import TICK_SECONDS, Service
+
+_COUNTERS = (
+    ("messages", "Messages, by verdict", "verdict", counters.VERDICTS),
+    ("actions", "Messages, by what was done with them", "action", counters.ACTIONS),
+    ("unscored", "Unsure messages, by reason", "state", counters.STATES),
+    ("errors", "Closed connections, full buffers and dead workers", "kind", counters.FAULTS),
+)
+
+
+class _Totals(Collector):
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def collect(self) -> Iterator[Metric]:
+        shared, live = self._service.counters, self._service.filter
+        for name, meaning, label, values in _COUNTERS:
+            family = CounterMetricFamily(f"milterspam_{name}", meaning, labels=[label])
+            for value in values:
+                family.add_metric([value], shared.total(value))
+            yield family
+        for name, meaning, bounds, counts, total in (
+            ("score", "Scores", counters.SCORE_BOUNDS, shared.score_buckets(), "score_sum"),
+            (
+                "latency_seconds",
+                "From the end of a message to its verdict",
+                counters.SECONDS_BOUNDS,
+                shared.seconds_buckets(),
+                "seconds_sum",
+            ),
+        ):
+            buckets = list(zip([*map(str, bounds), "+Inf"], accumulate(counts), strict=True))
+            yield HistogramMetricFamily(f"milterspam_{name}", meaning, buckets, shared.total(total))
+        yield GaugeMetricFamily("milterspam_model_loaded", "1 with a model", bool(live.model))
+        if live.model:
+            age = time.time() - live.trained_at
+            yield GaugeMetricFamily("milterspam_model_age_seconds", "Since its training", age)
+
+
+def run(service: Service, listener: socket.socket) -> None:
+    registry, supervisor = CollectorRegistry(), os.getppid()
+    registry.register(_Totals(service))
+    handler = MetricsHandler.factory(registry)
+    handler.timeout = 5  # type: ignore[attr-defined]
+    server = ThreadingHTTPServer(("", 0), handler, bind_and_activate=False)
+    server.socket, server.timeout = listener, TICK_SECONDS
+    signal.signal(signal.SIGHUP, lambda *_: service.reload_config())
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    while os.getppid() == supervisor:
+        service.tick()
+        server.handle_request()

@@ -1,0 +1,138 @@
+"""The optional engine: Sendmail's libmilter, through pymilter. One process, many threads."""
+
+import os
+import signal
+import threading
+import time
+from email.header import Header
+from typing import Any
+
+import Milter
+import milter
+
+from ..policy import Action
+from .codec import REPORT_MACRO
+from .listener import BACKLOG, set_access
+from .service import STOP_SECONDS, TICK_SECONDS, Service
+from .transaction import Transaction
+
+_open_transactions: set[Transaction] = set()
+
+
+class _Callbacks(Milter.Base):  # type: ignore[misc]
+    service: Service
+
+    def __init__(self) -> None:
+        self._transaction = Transaction(self.service)
+        _open_transactions.add(self._transaction)
+
+    @Milter.noreply
+    def connect(self, name: str, family: int, peer: Any) -> Any:
+        address, port = peer[:2] if isinstance(peer, tuple) else ("", 0)
+        self._transaction.connect(name.encode(), address.encode(), port)
+        return Milter.CONTINUE
+
+    @Milter.decode("bytes")
+    @Milter.symlist("i", "{auth_authen}")
+    @Milter.noreply
+    def envfrom(self, sender: bytes, *options: bytes) -> Any:
+        self._transaction.begin(sender, self._has_login())
+        return Milter.CONTINUE
+
+    @Milter.decode("bytes")
+    def envrcpt(self, recipient: bytes, *options: bytes) -> Any:
+        # Answered, unlike the rest: libmilter cannot hurry an ACK, and an answer carries one.
+        self._transaction.recipient(recipient)
+        return Milter.CONTINUE
+
+    @Milter.decode("bytes")
+    @Milter.noreply
+    def header(self, name: str, value: bytes) -> Any:
+        self._transaction.header(name.encode(), value)
+        return Milter.CONTINUE
+
+    @Milter.noreply
+    def body(self, chunk: bytes) -> Any:
+        self._transaction.body(chunk)
+        return Milter.CONTINUE
+
+    def eom(self) -> Any:
+        try:
+            if self.getsymval(f"{{{REPORT_MACRO}}}"):
+                return self._carry_out(self._transaction.report())
+            return self._carry_out(self._transaction.finish((self.getsymval("i") or "").encode()))
+        finally:
+            self._transaction.reset()
+
+    def abort(self) -> Any:
+        self._transaction.reset()
+        return Milter.CONTINUE
+
+    def close(self) -> Any:
+        _open_transactions.discard(self._transaction)
+        return self.abort()
+
+    def _has_login(self) -> bool:
+        try:
+            return bool(self.getsymval("{auth_authen}"))
+        except UnicodeDecodeError:
+            return True
+
+    def _carry_out(self, action: Action) -> Any:
+        if action.reply:
+            self.setreply("550", "5.7.1", action.reply.replace("%", "%%"))
+            return Milter.REJECT
+        for name, number, value in action.edits:
+            if number:
+                self.chgheader(name, number, _as_text(value))
+            else:
+                self.addheader(name, _as_text(value))
+        if action.hold_reason:
+            self.quarantine(action.hold_reason)
+        return Milter.CONTINUE
+
+
+def _as_text(value: bytes) -> str:
+    """pymilter writes only UTF-8, so a tagged Subject in another charset is sent encoded."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        words = value.split()
+        plain = next(place for place, word in enumerate(words) if not word.isascii())
+        rest = Header(b" ".join(words[plain:]).decode("ascii", "surrogateescape"), "unknown-8bit")
+        return f"{b' '.join(words[:plain]).decode()} {rest.encode()}"
+
+
+def run(service: Service) -> None:
+    """libmilter runs on other threads, so that this one keeps the signals."""
+    config, supervisor = service.config, os.getppid()
+    _Callbacks.service = service
+    Milter.factory = _Callbacks
+    Milter.set_flags(Milter.ADDHDRS | Milter.CHGHDRS | Milter.QUARANTINE | Milter.SETSYMLIST)
+    Milter.set_exception_policy(Milter.CONTINUE)
+    milter.setbacklog(BACKLOG)
+    os.umask(0o177)
+    arguments = "milterspam", config.socket.for_sendmail(), int(config.idle_seconds)
+    listening, main = threading.Event(), milter.main
+
+    def announce_and_serve() -> None:  # `runmilter` has no hook between its bind and its loop
+        set_access(config)
+        listening.set()
+        main()
+
+    milter.main = announce_and_serve
+    library = threading.Thread(target=Milter.runmilter, args=arguments, daemon=True)
+    library.start()
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    while library.is_alive() and not listening.wait(0.05):
+        pass
+    while library.is_alive() and not stop.is_set() and os.getppid() == supervisor:
+        service.tick()
+        stop.wait(TICK_SECONDS)
+    deadline = time.monotonic() + STOP_SECONDS
+    while any(open.is_open for open in list(_open_transactions)) and time.monotonic() < deadline:
+        service.tick()
+        time.sleep(0.01)
+    time.sleep(0.05)  # libmilter sends a verdict after our callback has returned

@@ -1,0 +1,126 @@
+"""The milter's side of the protocol, over one transaction. No I/O."""
+
+from ..policy import Action
+from . import codec
+from .codec import Packet, ProtocolError, packet
+from .transaction import Transaction
+
+_CONTINUE = packet(codec.CONTINUE)
+_ACTIONS = codec.MAY_ADD | codec.MAY_CHANGE | codec.MAY_QUARANTINE | codec.MAY_REQUEST_MACROS
+_FLAGS = sum(codec.UNSENT.values()) | sum(codec.UNANSWERED.values())
+# By stage: MAIL, end of message, end of header. Sendmail obeys the second only with the third.
+_MACRO_REQUESTS = b"".join(
+    stage.to_bytes(4) + codec.strings(names)
+    for stage, names in ((2, b"i {auth_authen}"), (5, b"i"), (6, b"i"))
+)
+_MACRO_STAGES = (b"M", b"E")
+
+
+class Session:
+    """Call `receive`. While `at_end`, call `conclude` and then `resume`. All give bytes to send."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self.transaction = transaction
+        self.decoder = codec.Decoder()
+        self.at_end = False
+        self.has_quit = False
+        self._actions = 0
+        self._answers: dict[int, bytes] = {}  # empty until negotiation
+        self._macros: dict[bytes, bytes] = {}  # raw, by stage
+        self._waiting: list[Packet] = []
+
+    def receive(self, data: bytes) -> bytes:
+        """Raises ProtocolError."""
+        return self._handle(self.decoder.feed(data))
+
+    def conclude(self) -> bytes:
+        """The slow step. It may run on another thread."""
+        macros = {**self._macros_of(b"M"), **self._macros_of(b"E")}
+        if codec.REPORT_MACRO.encode() in macros:
+            return self._encode(self.transaction.report())
+        return self._encode(self.transaction.finish(macros.get(b"i", b"")))
+
+    def resume(self) -> bytes:
+        self.at_end = False
+        self._forget_message()
+        waiting, self._waiting = self._waiting, []
+        return self._handle(waiting)
+
+    def _handle(self, packets: list[Packet]) -> bytes:
+        transaction, replies = self.transaction, []
+        for place, (command, payload) in enumerate(packets):
+            if command == codec.MACROS:
+                if payload[:1] in _MACRO_STAGES:
+                    self._macros[payload[:1]] = payload[:4096]
+                continue
+            answer = self._answers.get(command)
+            if answer is None and command != codec.NEGOTIATE:
+                raise ProtocolError(f"unexpected command {bytes([command])!r}")
+            if command == codec.HEADER:
+                name, _, value = payload.partition(b"\0")
+                if value[-1:] != b"\0":
+                    raise ProtocolError("a header packet is cut short")
+                transaction.header(name, value[:-1])
+            elif command == codec.BODY:
+                transaction.body(payload)
+            elif command == codec.END:
+                transaction.body(payload)
+                self.at_end, self._waiting = True, packets[place + 1 :]
+                break
+            elif command == codec.NEGOTIATE:
+                answer = self._negotiate(payload)
+            else:
+                self._envelope(command, payload)
+            if answer:
+                replies.append(answer)
+        return b"".join(replies)
+
+    def _envelope(self, command: int, payload: bytes) -> None:
+        if command == codec.CONNECT:
+            self.transaction.connect(*codec.decode_client(payload))
+        elif command == codec.MAIL:
+            login = self._macros_of(b"M").get(b"auth_authen")
+            self.transaction.begin(payload.partition(b"\0")[0], bool(login))
+        elif command == codec.RCPT:
+            self.transaction.recipient(payload.partition(b"\0")[0])
+        elif command == codec.ABORT:
+            self._forget_message()
+        elif command == codec.NEXT_CLIENT:
+            self._forget_message()
+            self.transaction.connect(b"", b"", 0)
+        elif command == codec.QUIT:
+            self.has_quit = True
+
+    def _negotiate(self, payload: bytes) -> bytes:
+        if len(payload) < codec.OPTIONS.size:
+            raise ProtocolError("the MTA's milter protocol is older than version 2")
+        version, actions, flags = codec.OPTIONS.unpack_from(payload)
+        self._actions, flags = actions & _ACTIONS, flags & _FLAGS
+        self._answers = {
+            **dict.fromkeys((codec.END, codec.ABORT, codec.QUIT, codec.NEXT_CLIENT), b""),
+            **dict.fromkeys(codec.UNSENT, _CONTINUE),
+            **{name: b"" if flags & flag else _CONTINUE for name, flag in codec.UNANSWERED.items()},
+        }
+        requests = _MACRO_REQUESTS if self._actions & codec.MAY_REQUEST_MACROS else b""
+        options = codec.OPTIONS.pack(min(version, codec.VERSION), self._actions, flags)
+        return packet(codec.NEGOTIATE, options + requests)
+
+    def _macros_of(self, stage: bytes) -> dict[bytes, bytes]:
+        return codec.decode_macros(self._macros[stage]) if stage in self._macros else {}
+
+    def _forget_message(self) -> None:
+        self._macros.clear()
+        self.transaction.reset()
+
+    def _encode(self, action: Action) -> bytes:
+        if action.reply:
+            text = f"550 5.7.1 {action.reply}".replace("%", "%%")
+            return packet(codec.REPLY_TEXT, codec.strings(text.encode()))
+        packets = [
+            codec.encode_edit(edit)
+            for edit in action.edits
+            if self._actions & (codec.MAY_CHANGE if edit.number else codec.MAY_ADD)
+        ]
+        if action.hold_reason and self._actions & codec.MAY_QUARANTINE:
+            packets.append(packet(codec.QUARANTINE, codec.strings(action.hold_reason.encode())))
+        return b"".join((*packets, _CONTINUE))

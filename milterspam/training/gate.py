@@ -1,0 +1,56 @@
+"""Whether a candidate may replace the live model. Each check raises UserError to refuse it."""
+
+import numpy as np
+
+from ..config import Config
+from ..errors import UserError
+from ..mailboxes.listing import LeftOut
+from ..model import Model
+from .calibration import error_area
+from .examples import read_examples
+from .material import Material
+
+_SAMPLE = 100  # of each class
+_CONTRADICTION = 0.65  # as 1-AUC: unrelated mail gives about 0.5, swapped folders nearly 1
+_ERROR_FACTOR, _ERROR_ALLOWANCE = 2.0, 0.05
+
+
+def check_material(material: Material, live: Model, config: Config) -> None:
+    for label, now, before in (
+        ("spam", material.spam, live.provenance.spam),
+        ("ham", material.ham, live.provenance.ham),
+    ):
+        if now < min(before, config.max_messages) / 2:
+            raise refusal(
+                f"{label} has shrunk from {before} messages to {now}; is the mail store mounted?"
+            )
+    spam, ham = (_scores(material, live, is_spam) for is_spam in (True, False))
+    if len(spam) and len(ham) and error_area(spam, ham) > _CONTRADICTION:
+        raise refusal(
+            "the labels contradict the live model, to which this ham looks more like spam than "
+            "this spam does; are the folders swapped?"
+        )
+
+
+def check_candidate(candidate: Model, live: Model) -> None:
+    new, old = candidate.provenance, live.provenance
+    if new.settings == old.settings and new.error > _ERROR_FACTOR * old.error + _ERROR_ALLOWANCE:
+        raise refusal(
+            f"quality has fallen: the held-out error (1-AUC) rose from {old.error:.2%} to "
+            f"{new.error:.2%}; `milterspam evaluate` lists mail that may be misfiled"
+        )
+
+
+def refusal(reason: str) -> UserError:
+    return UserError(
+        f"the model is left as it was: {reason}\n"
+        "If the mail really has changed, run the same command once with --force."
+    )
+
+
+def _scores(material: Material, live: Model, is_spam: bool) -> np.ndarray:
+    """The sample is read again, since the live model may have another reader."""
+    samples = [example.sample for example in material.examples if example.sample.is_spam == is_spam]
+    chosen = samples[:: max(1, len(samples) // _SAMPLE)]
+    examples = read_examples(chosen, live.reader, LeftOut(), lambda *_: None)
+    return np.array([live.score(example.keys)[0] for example in examples])

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 from .address import Address, parse_address
@@ -104,12 +104,14 @@ def _setting(default: T, parse: Callable[[str], Any], meaning: str) -> T:
 @dataclass(frozen=True)
 class Config:
     model: str = _setting(
-        "/var/lib/milterspam/model", os.path.expanduser,
+        "/var/lib/milterspam/model",
+        os.path.expanduser,
         "The model file. Its predecessor, kept spam and corrections are stored beside it.",
     )
 
     socket: Address = _setting(
-        parse_address("inet:127.0.0.1:8895"), parse_address,
+        parse_address("inet:127.0.0.1:8895"),
+        parse_address,
         "Where the milter listens: unix:PATH, inet:HOST:PORT or inet:PORT@HOST.",
     )
     socket_mode: int = _setting(0o660, _mode, "Mode of a unix socket, whatever the umask.")
@@ -121,12 +123,11 @@ class Config:
     )
     idle_seconds: float = _setting(7200.0, _number(1), "A connection silent for so long is closed.")
     max_buffered_bytes: int = _setting(
-        64 * 2**20, _whole(2**17),
+        64 * 2**20,
+        _whole(2**17),
         "Mail held at once by each worker. Past it, large messages pass unscored.",
     )
-    max_message_bytes: int = _setting(
-        16 * 2**20, _whole(2**12), "How much of a message is read."
-    )
+    max_message_bytes: int = _setting(16 * 2**20, _whole(2**12), "How much of a message is read.")
     metrics: Address | None = _setting(
         None, _port, "Serve Prometheus metrics here, such as inet:127.0.0.1:9895."
     )
@@ -138,19 +139,23 @@ class Config:
     quarantine_score: float | None = _setting(
         None, _number(SPAM_SCORE), "Put mail with this score or more in the MTA's hold queue."
     )
-    subject_tag: str = _setting("", _line, "Put before the Subject of spam. Breaks DKIM signatures.")
+    subject_tag: str = _setting(
+        "", _line, "Put before the Subject of spam. Breaks DKIM signatures."
+    )
     observe: bool = _setting(
         False, _switch, "Write only X-Milterspam and never reject: for use beside another filter."
     )
     exempt_recipients: tuple[str, ...] = _setting(
-        ("postmaster", "abuse"), _mail_pattern,
+        ("postmaster", "abuse"),
+        _mail_pattern,
         "Mail to these is tagged, never rejected or held: local parts, addresses or @domains.",
     )
     allowed_senders: tuple[str, ...] = _setting(
         (), _sender_pattern, "Envelope senders whose mail passes unscored: addresses or @domains."
     )
     trusted_networks: tuple[Network, ...] = _setting(
-        (_network("127.0.0.0/8"), _network("::1")), _network,
+        (_network("127.0.0.0/8"), _network("::1")),
+        _network,
         "Clients whose mail passes unscored, as that of SASL users does.",
     )
 
@@ -170,9 +175,13 @@ class Config:
     keep_spam_days: int = _setting(
         180, _whole(0), "How long spam is kept for training after it leaves Junk. 0 keeps none."
     )
-    max_kept_bytes: int = _setting(2**31, _whole(0), "Size of all kept mail. The oldest goes first.")
+    max_kept_bytes: int = _setting(
+        2**31, _whole(0), "Size of all kept mail. The oldest goes first."
+    )
     model_group: str = _setting(
-        "milterspam", str, "Group given to the model file, where it exists, so the daemon can read it."
+        "milterspam",
+        str,
+        "Group given to the model file, where it exists, so the daemon can read it.",
     )
     selector: str = _setting(
         "im-tfidf", _choice(*SELECTORS), "How features are ranked: im-tfidf, tfidf, df or ig."
@@ -186,17 +195,14 @@ class Config:
 SETTINGS = {setting.name: setting for setting in fields(Config)}
 
 
-def find(path: str | None) -> str | None:
-    return path or (DEFAULT_FILE if os.path.lexists(DEFAULT_FILE) else None)
-
-
 def load(path: str | None, flags: Mapping[str, str] | None = None) -> Config:
     """The defaults, under the file (if there is one), under the flags."""
-    path = find(path)
-    values = _read(path) if path else {}
-    for key, text in (flags or {}).items():
-        values[key] = _parse(key, text, "--" + key.replace("_", "-"))
-    return replace(Config(), **values)
+    path = path or (DEFAULT_FILE if os.path.lexists(DEFAULT_FILE) else None)
+    return Config(**(_read(path) if path else {}) | parse_flags(flags or {}))
+
+
+def parse_flags(flags: Mapping[str, str]) -> dict[str, Any]:
+    return {key: _parse(key, text, "--" + key.replace("_", "-")) for key, text in flags.items()}
 
 
 def _parse(key: str, text: str, where: str) -> Any:
@@ -217,11 +223,15 @@ def _read(path: str) -> dict[str, Any]:
             line = error.problem_mark.line + 1 if error.problem_mark else "?"
             raise UserError(f"{path}, line {line}: not valid YAML: {error.problem}") from None
         except yaml.YAMLError as error:
-            raise UserError(f"{path}: save it as UTF-8 text: {str(error).splitlines()[0]}") from None
+            raise UserError(
+                f"{path}: save it as UTF-8 text: {str(error).splitlines()[0]}"
+            ) from None
     if document is None or document.tag.endswith(":null"):
         return {}
     if not isinstance(document, yaml.MappingNode):
-        raise UserError(f"{path}: expected lines of the form `key: value`, with a space after the colon")
+        raise UserError(
+            f"{path}: expected lines of the form `key: value`, with a space after the colon"
+        )
     values: dict[str, Any] = {}
     for name, node in document.value:
         key, where = str(name.value), f"{path}, line {name.start_mark.line + 1}"

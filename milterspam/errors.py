@@ -3,6 +3,8 @@
 import contextlib
 import os
 
+_WIDE_SPACES = str.maketrans("\u00a0\u3000", "  ")
+
 
 class UserError(Exception):
     """Trouble that the administrator can mend. The text names the cause and, if known, the cure."""
@@ -19,7 +21,8 @@ def printable(text: str) -> str:
     """Keep text from a message or a file name from steering a terminal or forging a log line."""
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    spaced = text.translate(_WIDE_SPACES)
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in spaced)
 
 
 def log(line: str) -> None:

@@ -1,6 +1,8 @@
 """The one call that every front end makes, the one failure policy, and the model's reload."""
 
 import os
+import time
+from typing import Any
 
 from .config import SPAM_SCORE, Config
 from .errors import UserError, describe, log
@@ -34,7 +36,7 @@ class Filter:
     def __init__(self, config: Config, model: Model | None = None) -> None:
         self.config = config
         self.model = model
-        self.trained_at = 0.0
+        self._trained_at = 0.0
         self.trouble = ""  # why the model file is not the one in use
         self._seen: object = None
 
@@ -63,6 +65,13 @@ class Filter:
         tag = self.config.subject_tag or model.reader.subject_tag
         return Reader(model.reader.as_in_paper, self.config.max_message_bytes, tag)
 
+    def summary(self) -> dict[str, Any] | None:
+        if self.model is None:
+            return None
+        age = round(time.time() - self._trained_at)
+        facts = {"id": self.model.id, "features": len(self.model.keys), "age_seconds": age}
+        return facts | self.model.provenance._asdict()
+
     def refresh(self) -> str:
         """Take up a changed model file, unless it is bad. Returns any news, for the log."""
         path = self.config.model
@@ -83,6 +92,6 @@ class Filter:
             self.trouble = describe(error)
             kept = f"staying on model {self.model.id}" if self.model else "mail passes unscored"
             return "" if self.trouble == earlier_trouble else f"{self.trouble}: {kept}"
-        self.trained_at, self.trouble = changed_at, ""
+        self._trained_at, self.trouble = changed_at, ""
         learned = f"{model.provenance.spam} spam and {model.provenance.ham} ham"
         return f"loaded model {model.id}: {len(model.keys)} features from {learned}"

@@ -53,7 +53,9 @@ class _Delivery:
             received = f"Received: {client_part}\n\tby localhost (milterspam); {formatdate()}\n"
             name = folder.add(received.encode() + message.edited(answer.edits))
             status = answer.added("X-Spam-Status") or answer.added(OBSERVER_HEADER) or "unfiltered"
-            outcome = f"{status}: {'held in .Held/' if answer.hold_reason else 'delivered to '}new/{name}"
+            outcome = (
+                f"{status}: {'held in .Held/' if answer.hold_reason else 'delivered to '}new/{name}"
+            )
         if not self._quiet:
             print(printable(f"{queue_id} from <{sender}>: {outcome}") + "\n", end="", flush=True)
         return answer.refusal or f"250 2.0.0 Ok: queued as {queue_id}"

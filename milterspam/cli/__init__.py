@@ -16,7 +16,9 @@ def run() -> NoReturn:
     for stream in sys.stdout, sys.stderr:
         if stream:
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    os._exit(main(sys.argv[1:]))  # tearing the interpreter down would take longer than most commands
+    os._exit(
+        main(sys.argv[1:])
+    )  # tearing the interpreter down would take longer than most commands
 
 
 def main(arguments: Sequence[str]) -> int:

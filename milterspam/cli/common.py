@@ -12,15 +12,18 @@ from ..mailboxes.listing import LeftOut
 from ..mailboxes.stored import UnreadableError, unwrap
 
 
-def settings(options: Namespace) -> config.Config:
+def flags_of(options: Namespace) -> dict[str, str]:
     given = vars(options).items()
-    flags = {key: text for key, text in given if key in config.SETTINGS and text is not None}
-    return config.load(options.config, flags)
+    return {key: text for key, text in given if key in config.SETTINGS and text is not None}
+
+
+def settings(options: Namespace) -> config.Config:
+    return config.load(options.config, flags_of(options))
 
 
 def say(*lines: str) -> None:
     """Lines may hold text from a message."""
-    print("\n".join(map(printable, lines)))
+    print("".join(f"{printable(line)}\n" for line in lines), end="")
 
 
 def warn(line: str) -> None:

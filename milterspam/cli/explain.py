@@ -40,7 +40,8 @@ def run(options: Namespace) -> None:
     for token, share, spam, ham in shown:
         say(f"{share:+7.2f}{spam:>9}{ham:>8}  {token}")
     if rest := clues[len(shown) :]:
-        say(f"{sum(clue.share for clue in rest):+7.2f}{'':19}{len(rest)} weaker clues (--all lists them)")
+        share = sum(clue.share for clue in rest)
+        say(f"{share:+7.2f}{'':19}{len(rest)} weaker clues (--all lists them)")
     say(f"{base:+7.2f}{'':19}the score before any clue", f"{verdict.score:7.2f}{'':19}in all")
 
 

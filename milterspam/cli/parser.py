@@ -25,9 +25,16 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str, *shared: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        sub = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         unset, add = argparse.SUPPRESS, sub.add_argument
-        add("--config", metavar="FILE", default=unset, help="default: /etc/milterspam/milterspam.yaml")
+        add(
+            "--config",
+            metavar="FILE",
+            default=unset,
+            help="default: /etc/milterspam/milterspam.yaml",
+        )
         add("--quiet", action="store_true", default=unset, help="print only trouble")
         if "model" in shared:
             add("--model", metavar="FILE", help="default: /var/lib/milterspam/model")
@@ -47,7 +54,9 @@ def build_parser() -> argparse.ArgumentParser:
             add("--ham-budget", metavar="PERCENT", help="ham that may be tagged (default: 0.1)")
         return sub
 
-    add = command("train", "build a model from PATHs or the configured mailboxes", "model", "mail").add_argument
+    add = command(
+        "train", "build a model from PATHs or the configured mailboxes", "model", "mail"
+    ).add_argument
     add("--dry-run", action="store_true", help="list each folder, its role and counts")
     add("--force", action="store_true", help="go live even if the gate would refuse")
 
@@ -70,10 +79,14 @@ def build_parser() -> argparse.ArgumentParser:
 
     command("demo", "train, filter and reject, on bundled sample mail")
 
-    add = command("evaluate", "show how it would have done on your mail", "model", "mail", "json").add_argument
+    add = command(
+        "evaluate", "show how it would have done on your mail", "model", "mail", "json"
+    ).add_argument
     add("--report", metavar="FILE.html", help="also write a page with charts")
 
-    add = command("experiment", "run the paper's experiments on a corpus like PU1", "json").add_argument
+    add = command(
+        "experiment", "run the paper's experiments on a corpus like PU1", "json"
+    ).add_argument
     add("folder", metavar="DIR", help="holds part1 to part10; spam is named *spmsg*")
     add("--features", dest="sizes", metavar="50,100,...", help="default: 50 to all")
     add("--figures", metavar="DIR", help="draw the four figures here")
@@ -85,7 +98,9 @@ def build_parser() -> argparse.ArgumentParser:
     learn.add_argument("--mailbox", metavar="NAME", help="whose vote it is (default: yours)")
     learn.add_argument("paths", metavar="PATH", nargs="*", help="default: standard input")
 
-    add = command("setup", "write a config and print the steps left", "model", "socket", "mta").add_argument
+    add = command(
+        "setup", "write a config and print the steps left", "model", "socket", "mta"
+    ).add_argument
     add("--mailboxes", dest="globs", metavar="GLOB", action="append", help="if they are not found")
 
     command("status", "show what is loaded and how it is doing", "model", "socket", "json")

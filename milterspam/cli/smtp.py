@@ -15,9 +15,13 @@ def run(options: Namespace) -> None:
 
 def _loopback(text: str) -> Address:
     try:
-        address = parse_address(f"inet:{text.removeprefix('inet:')}".replace("localhost", "127.0.0.1"))
+        address = parse_address(
+            f"inet:{text.removeprefix('inet:')}".replace("localhost", "127.0.0.1")
+        )
         if ipaddress.ip_address(address.host).is_loopback:
             return address
     except ValueError:
         pass
-    raise UserError(f"--listen: {text!r} must be a port, or a loopback address such as 127.0.0.1:8025")
+    raise UserError(
+        f"--listen: {text!r} must be a port, or a loopback address such as 127.0.0.1:8025"
+    )

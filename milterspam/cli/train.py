@@ -43,9 +43,11 @@ def _list_folders(material: Material) -> None:
 def _sum_up(training: Training, config: Config) -> None:
     material, corpus, learned = training
     model = learned.model
-    say(f"Read {material.spam:,} spam and {material.ham:,} ham.", *left_out_lines(material.left_out))
+    say(
+        f"Read {material.spam:,} spam and {material.ham:,} ham.", *left_out_lines(material.left_out)
+    )
     if learned.doubted:
-        say(f"Set aside {learned.doubted:,} that look misfiled; `milterspam evaluate` lists such mail.")
+        say(f"Set aside {learned.doubted:,} that look misfiled; `evaluate` lists such mail.")
     say(f"Kept {len(model.keys):,} features, ranked by {config.selector}.")
     for side, features in zip(("spam", "ham"), strongest_features(corpus, learned, 8), strict=True):
         say(f"  Strongest for {side}: {', '.join(feature.token[:30] for feature in features)}")
@@ -55,5 +57,8 @@ def _sum_up(training: Training, config: Config) -> None:
         f"{is_tagged[~corpus.is_spam].mean():.2%} of ham; the budget is {config.ham_budget:g}%."
     )
     if material.ham < (needed := round(100 / config.ham_budget)):
-        say(f"That is too little ham to see the budget ({needed:,} would do), so the threshold errs on the safe side.")
+        say(
+            f"That is too little ham to see the budget ({needed:,} would do), "
+            "so the threshold errs on the safe side."
+        )
     say(f"Wrote model {model.id} to {config.model}")

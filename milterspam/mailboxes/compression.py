@@ -11,7 +11,7 @@ MAGIC = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\x00", b"\x28\xb5\x2f\xfd", _DOVECOT_LZ4
 
 
 def unpack(file: BinaryIO, opening: bytes, most: int) -> bytes:
-    """At most `most` bytes of a file that starts with one of MAGIC. Raises ValueError if damaged."""
+    """Up to `most` bytes of a file that starts with one of MAGIC. Raises ValueError if damaged."""
     import bz2
     import gzip
     import lzma
@@ -26,11 +26,20 @@ def unpack(file: BinaryIO, opening: bytes, most: int) -> bytes:
         return _unpack_lz4(source, most)
 
     openers: list[Any] = [gzip.open, bz2.open, lzma.open, open_zstd, open_lz4]
-    opener = next(way for magic, way in zip(MAGIC, openers, strict=True) if opening.startswith(magic))
+    opener = next(
+        way for magic, way in zip(MAGIC, openers, strict=True) if opening.startswith(magic)
+    )
     file.seek(0)
     try:
         data: bytes = opener(file).read(most)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, LZ4BlockError) as error:
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        lzma.LZMAError,
+        zstandard.ZstdError,
+        LZ4BlockError,
+    ) as error:
         raise ValueError(str(error)) from error
     if not data:
         raise ValueError("nothing in it")

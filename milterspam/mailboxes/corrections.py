@@ -20,7 +20,9 @@ def spool(model_path: str) -> str:
 
 def folder_name(mailbox: str) -> str:
     """Any mailbox name, made safe as one part of a path."""
-    return quote(mailbox, safe="@+", errors="replace").replace(".", "%2E", mailbox.startswith("."))[:180]
+    return quote(mailbox, safe="@+", errors="replace").replace(".", "%2E", mailbox.startswith("."))[
+        :180
+    ]
 
 
 def file_correction(model_path: str, raw: bytes, is_spam: bool, mailbox: str) -> None:
@@ -35,7 +37,9 @@ def file_correction(model_path: str, raw: bytes, is_spam: bool, mailbox: str) ->
         with replacing(os.path.join(folder, name), 0o640, status.st_gid) as file:
             file.write(raw)
     except PermissionError:
-        raise UserError(f"only the mail group may file corrections: {folder} is closed to this user") from None
+        raise UserError(
+            f"only the mail group may file corrections: {folder} is closed to this user"
+        ) from None
 
 
 def pending(model_path: str) -> list[tuple[str, bool, str, float]]:

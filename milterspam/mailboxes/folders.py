@@ -24,8 +24,8 @@ _ARCHIVE = """archive|archives|archiv|archief|archivo|archivio|arquivo|arkiv|ark
 |архів|归档|存档|封存|アーカイブ"""
 _TRASH = """trash|bin|deleted|deleted items|deleted messages|papierkorb|gelöschte elemente|corbeille
 |éléments supprimés|papelera|elementos eliminados|cestino|posta eliminata|lixeira|itens excluídos
-|prullenbak|verwijderde items|koš|kosz|skräp|papperskorg|корзина|удаленные|удалённые|已删除邮件|已删除
-|废件箱|垃圾桶|刪除的郵件|ゴミ箱|ごみ箱|휴지통"""
+|prullenbak|verwijderde items|koš|kosz|skräp|papperskorg|корзина|удаленные|удалённые
+|已删除邮件|已删除|废件箱|垃圾桶|刪除的郵件|ゴミ箱|ごみ箱|휴지통"""
 _JUNK_KEYWORDS = {"junk": SPAM, "spam": SPAM, "nonjunk": HAM, "notjunk": HAM, "nonspam": HAM}
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 _DEEPEST = 12
@@ -44,10 +44,12 @@ class Folder(NamedTuple):
 
 def find_mailboxes(patterns: tuple[str, ...]) -> list[Mailbox]:
     """Named by what the wildcards matched: `*/*` is domain and user, as in /var/vmail/*/*."""
-    found = {}
+    found: dict[str, Mailbox] = {}
     for pattern in map(os.path.abspath, patterns):
         wild = [i for i, part in enumerate(pattern.split("/")) if glob.has_magic(part)]
-        for root in filter(os.path.isdir, [pattern] if os.path.isdir(pattern) else glob.glob(pattern)):
+        for root in filter(
+            os.path.isdir, [pattern] if os.path.isdir(pattern) else glob.glob(pattern)
+        ):
             parts = root.split("/")
             plain = [part for part in parts if part.lower().strip(".") not in ("maildir", "mail")]
             name = "@".join(parts[i] for i in reversed(wild)) or plain[-1]
@@ -67,7 +69,9 @@ def find_folders(root: str, config: Config, left_out: LeftOut) -> list[Folder]:
         names = [_plain(level) for level in levels]
         inner = names[1:] if names[:1] == ["inbox"] else names
         spellings = {"/".join(names), "/".join(inner), ".".join(names), ".".join(inner)}
-        if _matches(spellings, junk) or (len(names) == 2 and names[0][:1] == "[" and names[1] in junk):
+        if _matches(spellings, junk) or (
+            len(names) == 2 and names[0][:1] == "[" and names[1] in junk
+        ):
             role = SPAM  # the second form is a synced [Gmail]/Spam
         elif spellings.isdisjoint(ham) and any(name in discarded for name in inner):
             role = TRASH  # a glob in `ham_folders` does not reach into Trash or under Junk
@@ -106,7 +110,9 @@ def _walk(path: str, levels: list[str], left_out: LeftOut) -> Iterator[tuple[str
             left_out.add("links", entry.path)
             continue
         # Dovecot's DIRNAME puts each folder's mail one level further down, under a fixed name.
-        is_dirname = entry.name.lower() in ("maildir", "mailboxes", "mails") and not is_maildir(path)
+        is_dirname = entry.name.lower() in ("maildir", "mailboxes", "mails") and not is_maildir(
+            path
+        )
         added = [] if is_dirname else _decode(entry.name).strip(".").split(".")
         yield from _walk(entry.path, levels + added, left_out)
 
@@ -115,7 +121,9 @@ def _decode(name: str) -> str:
     """IMAP's modified UTF-7. A name in UTF-8 has no such runs and stays as it is."""
 
     def shift(run: re.Match[str]) -> str:
-        return f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace") if run[1] else "&"
+        return (
+            f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace") if run[1] else "&"
+        )
 
     return _SHIFTED.sub(shift, name)
 

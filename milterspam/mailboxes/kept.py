@@ -51,7 +51,9 @@ class KeptMail:
             if sample.kept or not sample.mailbox:
                 continue
             old = held.get((sample.mailbox, fingerprint))
-            wanted = sample.evidence is Evidence.CORRECTION or (sample.is_spam and self._config.keep_spam_days > 0)
+            wanted = sample.evidence is Evidence.CORRECTION or (
+                sample.is_spam and self._config.keep_spam_days > 0
+            )
             if old and old.is_spam == sample.is_spam and _is_as_strong(old, sample):
                 os.utime(old.stored.path, follow_symlinks=False)
                 continue
@@ -82,7 +84,9 @@ class KeptMail:
                 path, when = os.path.join(folder, found[0]), float(found[1])
                 evidence, status = Evidence(found[4]), os.lstat(path)
                 voted = when + 1 if evidence is Evidence.CORRECTION else 0.0
-                sample = Sample(Stored(path), found[3] == "spam", unquote(mailbox), evidence, when, voted, True)
+                sample = Sample(
+                    Stored(path), found[3] == "spam", unquote(mailbox), evidence, when, voted, True
+                )
                 yield Copy(sample, found[2], status.st_mtime, status.st_size)
 
     def _has_expired(self, copy: Copy) -> bool:

@@ -139,7 +139,9 @@ class _Connection(asyncio.Protocol):
             loop = asyncio.get_running_loop()
             scoring = loop.run_in_executor(self._worker.thread, session.conclude)
             scoring.add_done_callback(self._scored)
-        elif session.has_quit or (has_concluded and self._worker.stop.is_set() and not self.is_busy):
+        elif session.has_quit or (
+            has_concluded and self._worker.stop.is_set() and not self.is_busy
+        ):
             self.transport.close()
 
     def _scored(self, scoring: "asyncio.Future[bytes]") -> None:

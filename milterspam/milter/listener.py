@@ -36,7 +36,7 @@ def listen(address: Address) -> socket.socket:
         family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
         return socket.create_server((address.host, address.port), family=family, backlog=BACKLOG)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno in errno.errorcode else error.strerror
+        cause = (error.strerror or str(error)).partition(" (while")[0]
         if error.errno == errno.EADDRINUSE:
             cause = "it is already in use; is milterspam running?"
         elif error.errno == errno.ENOENT:
@@ -65,7 +65,7 @@ def _listen_on_path(path: str) -> socket.socket:
             os.unlink(path)
     umask = os.umask(0o177)  # closed to others until it has its group
     try:
-        return socket.create_server(path, family=socket.AF_UNIX, backlog=BACKLOG)  # type: ignore[arg-type]
+        return socket.create_server(path, family=socket.AF_UNIX, backlog=BACKLOG)
     finally:
         os.umask(umask)
 

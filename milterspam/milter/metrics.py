@@ -3,7 +3,6 @@
 import os
 import signal
 import socket
-import time
 from collections.abc import Iterator
 from http.server import ThreadingHTTPServer
 from itertools import accumulate
@@ -52,8 +51,8 @@ class _Totals(Collector):
             buckets = list(zip([*map(str, bounds), "+Inf"], accumulate(counts), strict=True))
             yield HistogramMetricFamily(f"milterspam_{name}", meaning, buckets, shared.total(total))
         yield GaugeMetricFamily("milterspam_model_loaded", "1 with a model", bool(live.model))
-        if live.model:
-            age = time.time() - live.trained_at
+        if summary := live.summary():
+            age = summary["age_seconds"]
             yield GaugeMetricFamily("milterspam_model_age_seconds", "Since its training", age)
 
 

@@ -1,5 +1,6 @@
 """What all the connections of one process share."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -46,7 +47,6 @@ class Service:
 
     def report(self) -> dict[str, Any]:
         """For `status` and `doctor`."""
-        model = self.filter.model
         names = (*VERDICTS, *STATES, *ACTIONS, *FAULTS, "authenticated")
         return {
             "version": __version__,
@@ -54,8 +54,9 @@ class Service:
             "workers": self.config.workers,
             "observe": self.config.observe,
             "uptime_seconds": round(time.time() - self._started_at),
-            "model": model.id if model else None,
-            "model_file": self.config.model,
+            "uid": os.geteuid(),
+            "model": self.filter.summary(),
+            "model_file": os.path.abspath(self.config.model),
             "model_trouble": self.filter.trouble,
             "counts": {name: int(self.counters.total(name)) for name in names},
         }

@@ -22,7 +22,13 @@ from . import Model, Provenance, Scale
 FORMAT_VERSION = 1
 _MAGIC = b"milterspam model\n"
 _PREAMBLE = struct.Struct(f"<{len(_MAGIC)}sII")
-_ARRAYS = {"keys": "<u4", "weights": "<f4", "spreads": "<f4", "spam_counts": "<u4", "ham_counts": "<u4"}
+_ARRAYS = {
+    "keys": "<u4",
+    "weights": "<f4",
+    "spreads": "<f4",
+    "spam_counts": "<u4",
+    "ham_counts": "<u4",
+}
 _CHECKSUM_BYTES = 32
 
 
@@ -54,9 +60,7 @@ def decode(data: bytes, name: str) -> Model:
         raise damaged
     _, version, length = _PREAMBLE.unpack_from(data)
     if version > FORMAT_VERSION:
-        raise UserError(
-            f"{name} is in format {version}, from a newer milterspam; upgrade this one"
-        )
+        raise UserError(f"{name} is in format {version}, from a newer milterspam; upgrade this one")
     content, checksum = memoryview(data)[:-_CHECKSUM_BYTES], data[-_CHECKSUM_BYTES:]
     if hashlib.sha256(content).digest() != checksum:
         raise damaged
@@ -64,7 +68,10 @@ def decode(data: bytes, name: str) -> Model:
         description = json.loads(bytes(content[_PREAMBLE.size :][:length]))
         rows = np.frombuffer(content[_PREAMBLE.size + length :], "<u4").reshape(len(_ARRAYS), -1)
         model = Model(
-            **{field: row.view(kind) for (field, kind), row in zip(_ARRAYS.items(), rows, strict=True)},
+            **{
+                field: row.view(kind)
+                for (field, kind), row in zip(_ARRAYS.items(), rows, strict=True)
+            },
             bias=description["bias"],
             scale=Scale(**description["scale"]),
             reader=Reader(**description["reader"]),

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from . import limits
 from .hosts import rough, shape, site
-from .mime import Fields
+from .mime import Fields, Walk
 
 _IGNORED = re.compile(
     r"subject$|received|return-path|bcc|resent-bcc|status|lines|mime-version|content-(?:length|type|tr.*)"
@@ -33,7 +33,9 @@ class Header:
         self.subject = _tags(subject_tag).sub("", self._get("subject")).strip()
         self.sender_site = ""
         self.passages = [(name, self._get(name)) for name in _WORDY_FIELDS if name in fields]
-        self.marks = [f"{name}:{self._get(name).lower()}" for name in _SHORT_FIELDS if name in fields]
+        self.marks = [
+            f"{name}:{self._get(name).lower()}" for name in _SHORT_FIELDS if name in fields
+        ]
         self._layout()
         self._sender()
         self._recipients()
@@ -102,6 +104,12 @@ class Header:
 
     def _relation(self, other_site: str) -> str:
         return "sender's site" if other_site == self.sender_site else "another site"
+
+
+def subject_and_sender(raw: bytes) -> tuple[str, str]:
+    """As a person would see them in a list of mail."""
+    fields = Walk(raw, []).fields
+    return fields.get("subject", [""])[0][:200], fields.get("from", [""])[0][:200]
 
 
 def _last_address(value: str) -> tuple[str, str]:

@@ -18,7 +18,9 @@ Fields = dict[str, list[str]]  # by lower-case name, in order of first appearanc
 _FIELD = rb"[!-9;-~]++[ \t]*+:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+"
 _HEADER_BLOCK = re.compile(rb"(?:%s){0,%d}+" % (_FIELD, limits.HEADER_FIELDS))
 _ANY_FIELD = re.compile(rb"^" + _FIELD, re.M)
-_VITAL_FIELD = re.compile(rb"\n((?:content-t[a-z-]{3,20}|subject|from) ?:.*(?:\n[ \t].*){0,9})", re.I)
+_VITAL_FIELD = re.compile(
+    rb"\n((?:content-t[a-z-]{3,20}|subject|from) ?:.*(?:\n[ \t].*){0,9})", re.I
+)
 _CHARSET = re.compile(r"""charset\s{0,9}=\s{0,9}["']?([\w.:-]{1,40})""", re.I)
 _BOUNDARY = re.compile(r'boundary\s*=\s*(?:"([^"]+)|([^\s;"]+))', re.I)
 _LIKELY_BOUNDARY = re.compile(rb"\n--(\S[^\n]{0,200}+)\ncontent-", re.I)

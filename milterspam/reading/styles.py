@@ -31,7 +31,9 @@ class Style(NamedTuple):
     paper: Colour | None = None
 
     def over(self, outer: "Style") -> "Style":
-        inherited = (theirs if own is None else own for own, theirs in zip(self, outer, strict=True))
+        inherited = (
+            theirs if own is None else own for own, theirs in zip(self, outer, strict=True)
+        )
         return Style(*inherited)  # type: ignore[arg-type]
 
     @property
@@ -87,7 +89,9 @@ def _is_gone(rules: dict[str, str]) -> bool:
     if (opacity := _pixels(rules.get("opacity"))) is not None and opacity < 0.06:
         return True
     if rules.get("overflow", "").startswith("hidden"):
-        sizes = (_pixels(rules.get(name)) for name in ("height", "max-height", "width", "max-width"))
+        sizes = (
+            _pixels(rules.get(name)) for name in ("height", "max-height", "width", "max-width")
+        )
         if any(size is not None and size <= 1 for size in sizes):
             return True
     if "-" not in "".join(rules.values()):

@@ -107,7 +107,9 @@ class Words:
     def names(self) -> Iterator[str]:
         """What each of `keys` stands for, in the same order."""
         spans = zip(self._starts.tolist(), self._ends.tolist(), self._is_date, strict=True)
-        words = ["(date or small number)" if date else self._text[a:b].lower() for a, b, date in spans]
+        words = [
+            "(date or small number)" if date else self._text[a:b].lower() for a, b, date in spans
+        ]
         prefixes = [(field := self._fields[owner]) and f"{field}:" for owner in self._owners]
         yield from map(str.__add__, prefixes, words)
         for i in self._paired:

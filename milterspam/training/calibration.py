@@ -7,7 +7,7 @@ import numpy as np
 from ..config import SPAM_SCORE
 from ..model import Floats, Scale
 
-SURE_SCORE = 10.0  # rules written for SpamAssassin often delete here
+_SURE_SCORE = 10.0  # rules written for SpamAssassin often delete here
 _SURE_RARITY = 100  # ham should reach it this many times more rarely than the threshold
 _TAIL_MESSAGES = 10
 _TAIL_BUDGETS = 5  # the tail holds so many times the ham that may be tagged
@@ -29,7 +29,7 @@ def calibrate(spam: Floats, ham: Floats, budget: float) -> Scale:
         threshold = max(ceiling, _threshold(ham, budget))
     threshold = max(threshold, 0.0)  # never tag what is more likely good than not
     reach = max(_tail(ham, max(_TAIL_MESSAGES, len(ham) // 50))[1], 1.0) * math.log(_SURE_RARITY)
-    return Scale(threshold, (SURE_SCORE - SPAM_SCORE) / reach)
+    return Scale(threshold, (_SURE_SCORE - SPAM_SCORE) / reach)
 
 
 def _threshold(ham: Floats, budget: float) -> float:

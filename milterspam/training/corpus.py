@@ -60,17 +60,17 @@ class Corpus:
         return [int(row) // 2 for row in by_column.indices[by_column.indptr[:-1]]]
 
     def blocks(self, count: int, counted: Mask) -> Places:
-        """Cut each class into stretches of time with equally many of `counted`; each one's block."""
+        """Each message's block: a stretch of time in its class, with an equal part of `counted`."""
         blocks = np.zeros(len(self), np.intp)
         for members in self.is_spam, ~self.is_spam:
-            earlier = np.cumsum(counted[members]) - counted[members]
+            earlier: Places = np.cumsum(counted[members]) - counted[members]
             blocks[members] = np.minimum(earlier * count // counted[members].sum(), count - 1)
         return blocks
 
     def _vocabulary(self, examples: Sequence[Example]) -> Keys:
         """Tokens of two messages or more, and all those of corrections."""
-        reported = [examples[i].keys for i in np.flatnonzero(self.is_correction)]
-        keys = np.concatenate([*(example.keys for example in examples), *reported])
+        reported = [examples[i].keys for i in np.flatnonzero(self.is_correction).tolist()]
+        keys: Keys = np.concatenate([*(example.keys for example in examples), *reported])
         keys.sort()
         is_second = keys[1:] == keys[:-1]
         is_second[1:] &= ~is_second[:-1]
@@ -91,7 +91,11 @@ class Corpus:
             filled += len(known)
             extra = np.concatenate([example.repeats for example in batch])
             again = known[extra[known] > 0]
-            parts = extra[again].astype(np.float32), columns[again], again.searchsorted(edges).astype(np.int32)
+            parts = (
+                extra[again].astype(np.float32),
+                columns[again],
+                again.searchsorted(edges).astype(np.int32),
+            )
             repeats.append(csr_array(parts, shape=(len(sizes), len(self.keys))))
         all_repeats = vstack(repeats, "csr")
         del repeats

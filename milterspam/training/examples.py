@@ -54,7 +54,9 @@ def read_examples(
     examples, done = [], 0
     for batch in in_batches(partial(_read_batch, reader), samples, _load_scipy):
         start = 0
-        for sample, outcome in zip(samples[done : done + len(batch.outcomes)], batch.outcomes, strict=True):
+        for sample, outcome in zip(
+            samples[done : done + len(batch.outcomes)], batch.outcomes, strict=True
+        ):
             if isinstance(outcome, str):
                 left_out.add(outcome, sample.stored.name)
                 continue
@@ -62,7 +64,9 @@ def read_examples(
                 sample = sample._replace(evidence=Evidence.FILED)
             span = slice(start, start := start + outcome.size)
             examples.append(
-                Example(sample, *outcome[:3], batch.keys[span], batch.repeats[span], outcome.body_size)
+                Example(
+                    sample, *outcome[:3], batch.keys[span], batch.repeats[span], outcome.body_size
+                )
             )
         done += len(batch.outcomes)
         progress("Reading", done, len(samples))
@@ -92,12 +96,16 @@ def _read_batch(reader: Reader, samples: Sequence[Sample]) -> _Batch:
             continue
         # Rotated by one bit, the keys sort by zone first.
         keys = np.sort(tokens.keys >> 1 | tokens.keys << 31)
-        edges = np.concatenate(([True], keys[1:] != keys[:-1], [True])).nonzero()[0][: len(keys) + 1]
+        edges = np.concatenate(([True], keys[1:] != keys[:-1], [True])).nonzero()[0][
+            : len(keys) + 1
+        ]
         keys = keys.take(edges[:-1])
         all_keys.append(keys)
         all_counts.append(edges[1:] - edges[:-1])
         body_size = int(keys.searchsorted(np.uint32(2**31)))
-        tagged = sample.evidence is Evidence.UNTOUCHED and bool(_OUR_TAG.search(b"\n" + raw[: 2**17]))
+        tagged = sample.evidence is Evidence.UNTOUCHED and bool(
+            _OUR_TAG.search(b"\n" + raw[: 2**17])
+        )
         identity = fingerprint(tokens), _date(tokens), tokens.content.has_links
         outcomes.append(_Facts(*identity, len(keys), body_size, tagged))
     keys, counts = np.concatenate(all_keys), np.concatenate(all_counts)
@@ -110,7 +118,9 @@ def fingerprint(tokens: Tokens) -> str:
     A few words do not identify a message, so short ones must also share their other tokens.
     """
     content = tokens.content
-    shown = f"{content.subject}\0{content.body}".encode(errors="replace").translate(None, b" \t\r\n>")
+    shown = f"{content.subject}\0{content.body}".encode(errors="replace").translate(
+        None, b" \t\r\n>"
+    )
     if len(shown) < 100:
         shown += repr((content.header_passages, sorted(set(content.shape_marks)))).encode()
     return hashlib.sha256(shown).hexdigest()[:24]

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..config import Config
 from ..errors import UserError
-from ..mailboxes.samples import Evidence
 from ..model import Floats, Model, Provenance
 from ..parallel import cores
 from ..reading import TOKENIZER_VERSION, Reader
@@ -36,7 +35,9 @@ def reader_for(config: Config) -> Reader:
 
 
 def settings_of(config: Config) -> dict[str, str | float]:
-    return {name: getattr(config, name) for name in ("selector", "features", "weights", "ham_budget")}
+    return {
+        name: getattr(config, name) for name in ("selector", "features", "weights", "ham_budget")
+    }
 
 
 def require_enough(spam: int, ham: int, hint: str = "") -> None:
@@ -52,7 +53,7 @@ def learn(corpus: Corpus, used: Mask, config: Config, progress: Progress) -> Lea
     is_spam = corpus.is_spam
     final, held_out = _cross_fit(corpus, used, used, config, progress)
     ignored, theirs = mislabelling_mailboxes(corpus, held_out, used)
-    if ignored and _has_enough(corpus, used & ~theirs):
+    if ignored and has_enough(corpus, used & ~theirs):
         used = used & ~theirs
         final, held_out = _cross_fit(corpus, used, used, config, progress)
     else:
@@ -60,15 +61,17 @@ def learn(corpus: Corpus, used: Mask, config: Config, progress: Progress) -> Lea
     error = error_area(held_out[used & is_spam], held_out[used & ~is_spam])
 
     doubted = contradicted(corpus, held_out, used, _DOUBT) & ~corpus.is_correction
-    is_noisy = doubted.sum() > _NOISY * used.sum() and _has_enough(corpus, used & ~doubted)
+    is_noisy = doubted.sum() > _NOISY * used.sum() and has_enough(corpus, used & ~doubted)
     if is_noisy and config.weights == "fitted":
         final, held_out = _cross_fit(corpus, used, used & ~doubted, config, progress)
     else:
         doubted[:] = False
 
     distinct = used & (corpus.campaigns == np.arange(len(corpus)))
-    judged = distinct if _has_enough(corpus, distinct) else used
-    scale = calibrate(held_out[judged & is_spam], held_out[judged & ~is_spam], config.ham_budget / 100)
+    judged = distinct if has_enough(corpus, distinct) else used
+    scale = calibrate(
+        held_out[judged & is_spam], held_out[judged & ~is_spam], config.ham_budget / 100
+    )
     spam, ham = used & is_spam, used & ~is_spam
     model = Model(
         keys=corpus.keys[final.columns],
@@ -79,12 +82,14 @@ def learn(corpus: Corpus, used: Mask, config: Config, progress: Progress) -> Lea
         bias=final.bias,
         scale=scale,
         reader=reader_for(config),
-        provenance=Provenance(TOKENIZER_VERSION, settings_of(config), int(spam.sum()), int(ham.sum()), error),
+        provenance=Provenance(
+            TOKENIZER_VERSION, settings_of(config), int(spam.sum()), int(ham.sum()), error
+        ),
     )
     return Learned(model, held_out, final.columns, int(doubted.sum()), ignored)
 
 
-def _has_enough(corpus: Corpus, members: Mask) -> bool:
+def has_enough(corpus: Corpus, members: Mask) -> bool:
     return bool(np.bincount(corpus.is_spam[members], minlength=2).min() >= FEWEST_OF_A_CLASS)
 
 
@@ -96,7 +101,9 @@ def _cross_fit(
     folds = _folds(corpus, used, believed)
     held_out = np.zeros(len(corpus), np.float32)
     with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
-        fits = threads.map(lambda fold: fit(corpus, weights * (folds != fold), config), range(_FOLDS + 1))
+        fits = threads.map(
+            lambda fold: fit(corpus, weights * (folds != fold), config), range(_FOLDS + 1)
+        )
         for fold, result in enumerate(fits):
             held_out[folds == fold] = result.log_odds[folds == fold]
             progress("Fitting", fold + 1, _FOLDS + 1)
@@ -106,6 +113,6 @@ def _cross_fit(
 def _folds(corpus: Corpus, used: Mask, believed: Mask) -> Places:
     """Stretches of time, with each campaign kept whole: random folds would leak near copies."""
     firsts = corpus.campaigns == np.arange(len(corpus))
-    if _has_enough(corpus, believed & firsts):
+    if has_enough(corpus, believed & firsts):
         return corpus.blocks(_FOLDS, used & firsts)[corpus.campaigns]
     return corpus.blocks(_FOLDS, believed)

@@ -31,7 +31,9 @@ class Material:
         gathering = self._gather(spam, ham)
         self.left_out, self.sources = gathering.left_out, gathering.sources
         self._filed = self._pending_corrections()
-        live = self._read(newest(gathering.samples, config.max_messages, self.left_out) + self._filed)
+        live = self._read(
+            newest(gathering.samples, config.max_messages, self.left_out) + self._filed
+        )
         self.examples, votes, overruled = tally(self._with_kept(live), self.left_out)
         self._votes = [(vote.sample, vote.fingerprint) for vote in votes]
         self._overruled = [example.sample for example in overruled]

@@ -33,8 +33,9 @@ def im_tfidf(counts: Counts) -> Floats:
 
 
 def tfidf(counts: Counts) -> Floats:
+    """As the paper gives it, over both classes together."""
     idf = np.log((counts.n_spam + counts.n_ham) / document_frequency(counts))
-    weight: Floats = (np.log(counts.freq_spam + counts.freq_ham) + 1) * idf
+    weight: Floats = np.log(counts.freq_spam + counts.freq_ham + 1) * idf
     return weight
 
 
@@ -53,7 +54,9 @@ def information_gain(counts: Counts) -> Floats:
 
     present = entropy(counts.df_spam, counts.df_ham)
     absent = entropy(counts.n_spam - counts.df_spam, counts.n_ham - counts.df_ham)
-    gain = (entropy(counts.n_spam, counts.n_ham) - present - absent) / (counts.n_spam + counts.n_ham)
+    gain = (entropy(counts.n_spam, counts.n_ham) - present - absent) / (
+        counts.n_spam + counts.n_ham
+    )
     return gain.astype(np.float32)
 
 

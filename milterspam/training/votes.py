@@ -44,7 +44,9 @@ def _latest(copies: list[Example]) -> Example:
     def lateness(copy: Example) -> tuple[bool, float, bool]:
         sample = copy.sample
         # Neither our own tagging nor unread mail lying elsewhere overrules what a person did.
-        is_act = sample.evidence is Evidence.CORRECTION or (sample.evidence is Evidence.FILED and not sample.kept)
+        is_act = sample.evidence is Evidence.CORRECTION or (
+            sample.evidence is Evidence.FILED and not sample.kept
+        )
         return is_act, sample.voted, not sample.is_spam
 
     is_spam = max(copies, key=lateness).sample.is_spam

@@ -50,7 +50,7 @@ def _owners(corpus: Corpus) -> tuple[np.ndarray, Places]:
 
 def _share_caps(totals: np.ndarray, names: np.ndarray) -> np.ndarray:
     """The factor that brings each mailbox within its share. Command-line folders have no cap."""
-    share = max(_FAIR_SHARES / max(np.count_nonzero(totals), 1), _LEAST_SHARE_CAP)
+    share = max(_FAIR_SHARES / max(int(np.count_nonzero(totals)), 1), _LEAST_SHARE_CAP)
     capped = totals
     for _ in range(20):
         capped = np.where(names == "", totals, np.minimum(totals, share * capped.sum()))

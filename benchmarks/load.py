@@ -1,0 +1,105 @@
+"""Mail to time things with, and the ways of timing them."""
+
+import base64
+import os
+import random
+import re
+import subprocess
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from milterspam.milter.client import Client, Message
+from tests.rig.processes import PROGRAM
+
+from .peers import cpu_seconds, memory_megabytes
+
+
+class MilterRun(NamedTuple):
+    cpu_us: float
+    p99_ms: float
+    megabytes: float
+
+
+def seconds(work, repeats=3):
+    """The median of some runs."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return float(np.median(times))
+
+
+def command(*arguments, program=PROGRAM, input=None):
+    words = [*program, *map(str, arguments)]
+    subprocess.run(words, input=input, stdout=subprocess.DEVNULL, check=True)
+
+
+def peak_megabytes(*arguments):
+    """Of a command and its children together, sampled."""
+    peak = 0
+    with subprocess.Popen([*PROGRAM, *map(str, arguments)]) as process:
+        while process.poll() is None:
+            try:
+                peak = max(peak, memory_megabytes([process.pid]))
+            except (OSError, IndexError):
+                continue
+            time.sleep(0.25)
+        assert process.returncode == 0
+    return peak
+
+
+def latencies(address, messages):
+    """One connection for each message, one at a time."""
+    times = []
+    for message in messages:
+        started = time.perf_counter()
+        with Client(address) as client:
+            client.offer(message, "a@example.net", ["b@example.org"], i="4F2A1C0DE")
+        times.append(time.perf_counter() - started)
+    return times
+
+
+def milter_run(address, pids, messages):
+    latencies(address, messages[:20])
+    before = cpu_seconds(pids)
+    times = latencies(address, messages)
+    cpu = (cpu_seconds(pids) - before) / len(messages)
+    return MilterRun(cpu * 1e6, float(np.percentile(times, 99)) * 1e3, memory_megabytes(pids))
+
+
+def parsed(rows):
+    return [Message.parse(path.read_bytes()) for _, path in rows]
+
+
+def sized(size):
+    """Some text, and past 2 KB an attachment."""
+    text = b"Here are the figures for the quarter, as we agreed on Monday.\n" * 13
+    head = b"From: a@example.net\nTo: b@example.org\nSubject: Figures\n"
+    if size <= 2048:
+        return head + b"\n" + text
+    attachment = base64.encodebytes(os.urandom(size * 3 // 4))
+    return (
+        b"%bContent-Type: multipart/mixed; boundary=b\n\n--b\n\n%b--b\n"
+        b"Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n%b--b--\n"
+    ) % (head, text, attachment)
+
+
+def varied(rows, count):
+    """Copies that are not duplicates, with new words whose number grows with `count`."""
+    chance = random.Random(1)
+    originals = [(is_spam, path.read_bytes().partition(b"\n\n")) for is_spam, path in rows]
+    word = re.compile(rb"(?<= )[a-z]{5,}(?= )")
+    for number in range(count):
+        is_spam, (head, _, body) = originals[number % len(originals)]
+        # Each round renames one word in seven, in a way of its own.
+        turn = number // len(originals)
+
+        def rename(found, turn=turn):
+            return found[0] + b"q%x" % turn if (sum(found[0]) + turn) % 7 == 0 else found[0]
+
+        fresh = b" ".join(b"w%x" % chance.randrange(number * 4 + 50) for _ in range(12))
+        head = head.replace(b"Subject:", b"Subject: n%x" % number, 1)
+        yield is_spam, b"%b\n\n%b\n%b\n" % (head, word.sub(rename, body), fresh)

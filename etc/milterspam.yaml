@@ -1,0 +1,92 @@
+# milterspam's settings. A line that is commented out shows the default.
+# After a change, run `systemctl reload milterspam`.
+
+# The model file. Its predecessor, kept spam and corrections are stored beside it.
+#model: /var/lib/milterspam/model
+
+# Where the milter listens: unix:PATH, inet:HOST:PORT or inet:PORT@HOST.
+#socket: inet:127.0.0.1:8895
+
+# Mode of a unix socket, whatever the umask.
+#socket_mode: 0660
+
+# Group of a unix socket, such as postfix.
+#socket_group:
+
+# builtin or pymilter.
+#engine: builtin
+
+# Processes that score mail (builtin engine).
+#workers: 1
+
+# Open connections for each worker. Further ones are closed at once.
+#max_connections: 1000
+
+# A connection silent for so long is closed.
+#idle_seconds: 7200
+
+# Mail held at once by each worker. Past it, large messages pass unscored.
+#max_buffered_bytes: 67108864
+
+# How much of a message is read.
+#max_message_bytes: 16777216
+
+# Serve Prometheus metrics here, such as inet:127.0.0.1:9895.
+#metrics:
+
+# Refuse mail with this score or more. `evaluate` suggests one.
+#reject_score:
+
+# The text after 550 5.7.1.
+#reject_text: message refused as spam
+
+# Put mail with this score or more in the MTA's hold queue.
+#quarantine_score:
+
+# Put before the Subject of spam. Breaks DKIM signatures.
+#subject_tag:
+
+# Write only X-Milterspam and never reject: for use beside another filter.
+#observe: false
+
+# Mail to these is tagged, never rejected or held: local parts, addresses or @domains.
+#exempt_recipients: ["postmaster", "abuse"]
+
+# Envelope senders whose mail passes unscored: addresses or @domains.
+#allowed_senders: []
+
+# Clients whose mail passes unscored, as that of SASL users does.
+#trusted_networks: ["127.0.0.0/8", "::1/128"]
+
+# Globs of mailbox roots to train from, such as /home/*/Maildir.
+#mailboxes: []
+
+# Folders that hold spam, beside Junk and its usual translations.
+#junk_folders: []
+
+# Folders whose read mail is ham, beside the inbox and Archive. Globs are allowed.
+#ham_folders: []
+
+# The percentage of good mail that may be tagged.
+#ham_budget: 0.1
+
+# Train on the newest so many of each class.
+#max_messages: 100000
+
+# How long spam is kept for training after it leaves Junk. 0 keeps none.
+#keep_spam_days: 180
+
+# Size of all kept mail. The oldest goes first.
+#max_kept_bytes: 2147483648
+
+# Group given to the model file, where it exists, so the daemon can read it.
+#model_group: milterspam
+
+# How features are ranked: im-tfidf, tfidf, df or ig.
+#selector: im-tfidf
+
+# How many features are kept.
+#features: 100000
+
+# fitted, or plain for the paper's naive Bayes.
+#weights: fitted

@@ -1,0 +1,12 @@
+"""`doctor`: what is wrong with the set-up, and how to mend it."""
+
+from argparse import Namespace
+
+from ..operations.discovery import find_mta
+from ..operations.doctor import examine
+from .status import report
+
+
+def run(options: Namespace) -> int:
+    places = options.postfix, options.sendmail
+    return report(options, lambda config, status: examine(config, status, find_mta(*places)))

@@ -1,0 +1,45 @@
+"""`evaluate`: what would the filter do on this mail?"""
+
+import contextlib
+import json
+from argparse import Namespace
+
+from ..atomic import replacing
+from ..evaluation.report import findings, page
+from ..evaluation.rolling import Evaluation, evaluate
+from ..training.material import Material
+from .common import left_out_lines, progress, say, settings
+
+
+def run(options: Namespace) -> None:
+    config = settings(options)
+    # Opened first, so that a bad name is told before the long work. It quotes private mail.
+    report = replacing(options.report, 0o600) if options.report else contextlib.nullcontext()
+    with report as file, progress(options) as show:
+        material = Material(config, options.spam, options.ham, show)
+        material.require_enough()
+        evaluation = evaluate(material, config, show)
+        if file:
+            file.write(page(evaluation).encode())
+    if options.json:
+        print(json.dumps(_as_json(evaluation)))
+    elif not options.quiet:
+        say(f"Replayed {material.spam:,} spam and {material.ham:,} ham in order of arrival.")
+        say(*left_out_lines(material.left_out), "")
+        say(*(f"{name + ':':<23}{result}" for name, result in findings(evaluation)))
+        if evaluation.suspects:
+            say("", "Most likely filed in the wrong folder:")
+        for path, filed_as, score, subject, _ in evaluation.suspects:
+            say(f"  as {filed_as:<4}{score:6.1f}  {path}  {subject[:50]}")
+        if options.report:
+            say("", f"Wrote {options.report}")
+
+
+def _as_json(evaluation: Evaluation) -> dict[str, object]:
+    return {
+        "ham_lost": evaluation.ham_lost()._asdict(),
+        "spam_missed": evaluation.spam_missed()._asdict(),
+        "ranking_error_percent": 100 * evaluation.error,
+        "reject_score": evaluation.safe_reject_score(),
+        "misfiled": [suspect._asdict() for suspect in evaluation.suspects],
+    }

@@ -1,0 +1,18 @@
+"""`setup`: write a config, and print the steps that are left."""
+
+from argparse import Namespace
+
+from .. import config
+from ..operations.discovery import find_mailbox_globs, find_mta
+from ..operations.setup import set_up
+from .common import flags_of, say
+
+
+def run(options: Namespace) -> None:
+    flags = flags_of(options)
+    config.parse_flags(flags)  # a bad one must not reach the file
+    mta = find_mta(options.postfix, options.sendmail)
+    globs = options.globs or find_mailbox_globs(options.postfix)
+    lines = list(set_up(options.config or config.DEFAULT_FILE, flags, mta, globs))
+    if not options.quiet:
+        say(*lines)

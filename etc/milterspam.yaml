@@ -38,7 +38,7 @@
 #reject_score:
 
 # The text after 550 5.7.1.
-#reject_text: message refused as spam
+#reject_text: Message refused as spam
 
 # Put mail with this score or more in the MTA's hold queue.
 #quarantine_score:

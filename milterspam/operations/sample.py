@@ -33,4 +33,6 @@ def default_text(key: str) -> str:
         return f"{default:04o}"
     if isinstance(default, tuple) and not isinstance(default, Address):
         return json.dumps(list(map(str, default)))
-    return "" if default is None else str(default).lower().removesuffix(".0")
+    if isinstance(default, bool | float):
+        return str(default).lower().removesuffix(".0")
+    return "" if default is None else str(default)

@@ -63,6 +63,8 @@ def _body(texts: list[Text], marks: list[str]) -> tuple[str, list[tuple[str, str
 
 def _fitted(text: str, size: int, marks: list[str]) -> str:
     """Blanks and invisible characters are no reason to stop reading."""
+    if len(text) > size:
+        text = " ".join(text.split(maxsplit=size))
     text = unmask(text[: size * 4])
     if len(text) > size:
         text = " ".join(text.split())

@@ -74,7 +74,7 @@ DAEMON_OPTIONS(`Addr=127.0.0.1, Port={port}, Name=MTA')dnl
 {filter}
 MAILER(`local')MAILER(`smtp')dnl
 MAILER_DEFINITIONS
-Mbox, P=/bin/sh, F=mn8, A=sh {home}/deliver
+Mbox, P=/bin/sh, F=mn8, A=sh {home}/deliver $u
 LOCAL_RULE_0
 R$+\t$#box $@ box $: $1
 """
@@ -102,7 +102,7 @@ class _Mta:
         return code, text.decode()
 
     def delivered(self, count):
-        wait_for(lambda: len(os.listdir(self.inbox)) >= count, 120)
+        wait_for(lambda: len(os.listdir(self.inbox)) >= count, 30)
         return sorted(self.inbox.iterdir())
 
     def pass_through(self, raw, **envelope):

@@ -1,0 +1,76 @@
+import hashlib
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from milterspam.errors import UserError
+from milterspam.model import Model, Provenance, Scale
+from milterspam.model.file import decode, encode
+from milterspam.reading import Reader
+
+# Even keys are the body's, and odd ones the header's.
+SMALL = Model(
+    keys=np.array([2, 4, 7, 2**32 - 2], np.uint32),
+    weights=np.array([3, -1, 2, 0.5], np.float32),
+    spreads=np.array([1, 2, 7, 0], np.float32),
+    spam_counts=np.array([5, 0, 3, 1], np.uint32),
+    ham_counts=np.array([0, 4, 1, 1], np.uint32),
+    bias=-0.5,
+    scale=Scale(threshold=1.0, slope=2.0),
+    reader=Reader(),
+    provenance=Provenance(1, {}, 10, 10, 0.01),
+)
+DATA = encode(SMALL)
+
+
+def test_the_score_worked_by_hand():
+    log_odds = -0.5 + (3 - 1) / (1 + 1 + 2) ** 0.65 + 2 / (1 + 7) ** 0.65
+    score, body_features = SMALL.score(np.array([7, 2, 0, 2, 4, 9, 2**32 - 1], np.uint32))
+    assert score == pytest.approx(5 + 2 * (log_odds - 1))
+    assert body_features == 2
+    assert SMALL.scale.probability(score) == pytest.approx(1 / (1 + math.exp(-log_odds)))
+
+
+def test_probability_survives_any_score():
+    assert [SMALL.scale.probability(score) for score in (-1e9, 3, 1e9)] == [0, 0.5, 1]
+
+
+def test_a_model_comes_back_whole():
+    assert encode(decode(DATA, "model")) == DATA
+
+
+def test_every_truncation_is_refused():
+    for size in range(len(DATA)):
+        with pytest.raises(UserError, match="damaged or cut short"):
+            decode(DATA[:size], "model")
+
+
+@given(st.integers(0, len(DATA) - 1), st.integers(1, 255))
+def test_any_changed_byte_is_refused(place, change):
+    data = bytearray(DATA)
+    data[place] ^= change
+    with pytest.raises(UserError):
+        decode(bytes(data), "model")
+
+
+@given(st.integers(25, len(DATA) - 33), st.binary(min_size=1, max_size=4))
+def test_a_forged_checksum_gives_an_error_or_a_working_model(place, junk):
+    content = DATA[:place] + junk + DATA[place + len(junk) : -32]
+    try:
+        model = decode(content + hashlib.sha256(content).digest(), "model")
+    except UserError as error:
+        assert "damaged" in str(error)
+    else:
+        assert math.isfinite(model.score(model.keys)[0])
+
+
+@pytest.mark.parametrize(
+    ("data", "complaint"),
+    [(DATA[:17] + b"\x63" + DATA[18:], "newer milterspam"), (b"key: value", "not a milterspam")],
+)
+def test_other_files_are_named_for_what_they_are(data, complaint):
+    with pytest.raises(UserError, match=complaint):
+        decode(data, "model")

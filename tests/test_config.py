@@ -1,0 +1,81 @@
+import re
+
+import pytest
+
+from milterspam.config import SETTINGS, Config, load
+from milterspam.errors import UserError
+from milterspam.operations.sample import default_text, sample_config
+from tests.rig.processes import REPO
+
+CLEAN = "reject_score: 12\nsocket_mode: 0666\nobserve: true\nmailboxes: [/mail/*]\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **flags):
+        path = tmp_path / "site.yaml"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load(str(path), flags)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        "---\nreject_score: '12.0'\nsocket_mode: 666\nobserve: Yes\nmailboxes: /mail/*  # all",
+    ],
+)
+def test_a_file_as_people_save_it(read, content):
+    expected = Config(reject_score=12, socket_mode=0o666, observe=True, mailboxes=("/mail/*",))
+    assert read(content) == expected
+
+
+def test_flags_win(read):
+    assert read(CLEAN, reject_score="20").reject_score == 20
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("reject-scor: 9", "unknown key 'reject-scor'; did you mean reject_score?"),
+        ("engine: pymiltr", "did you mean pymilter?"),
+        ("reject_score: 2", "reject_score: '2' must be a number, 5 or more"),
+        ("reject_score: 7,5", "with a point for decimals"),
+        ("workers: 1\nworkers: 2", "line 2: workers is set twice"),
+        ("subject_tag: [SPAM]", "put quotes around"),
+        ("socket: 8895", "must be unix:PATH"),
+        ("allowed_senders: [example.org]", "did you mean @example.org?"),
+        ("trusted_networks: [10.0.0.0/33]", "must be an address or a network"),
+        ('reject_text: "a\\nb"', "must be one line"),
+        ("workers:2", "a space after the colon"),
+        ("a: [", "not valid YAML"),
+        (b"# caf\xe9", "save it as UTF-8"),
+    ],
+)
+def test_a_mistake_is_named(read, content, complaint):
+    with pytest.raises(UserError, match=f"site.yaml.*{re.escape(complaint)}"):
+        read(content)
+
+
+@pytest.mark.parametrize("spec", ["inet:127.0.0.1:9", "inet:9@127.0.0.1", "inet:9"])
+def test_each_spelling_of_a_socket(read, spec):
+    assert str(read(f"socket: {spec}").socket) == "inet:127.0.0.1:9"
+
+
+def test_the_sample_file_shows_every_default(read):
+    sample = (REPO / "etc/milterspam.yaml").read_text()
+    assert sample == sample_config({})
+    assert read(sample) == read(re.sub(r"^#(?=\w)", "", sample, flags=re.M)) == Config()
+
+
+def test_the_reference_page_describes_every_setting():
+    page = (REPO / "docs/configuration.md").read_text()
+    for key, setting in SETTINGS.items():
+        default = default_text(key) and f"`{default_text(key)}`"
+        meaning = setting.metadata["meaning"].replace("*", r"\*")
+        assert f"| `{key}` | {default or 'none'} | {meaning} |" in page

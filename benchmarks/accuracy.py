@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 from statistics import geometric_mean
 
 import numpy as np
@@ -21,7 +22,7 @@ def rolling(space, rows, flags):
     """(is spam, what `check` said) for the last nine slices."""
     cuts = [len(rows) * k // 10 for k in range(11)]
     results = []
-    for start, end in zip(cuts[1:], cuts[2:], strict=False):
+    for start, end in pairwise(cuts[1:]):
         model, unseen = space.trained(rows[:start], *flags), space.filed(rows[start:end])
         for label in "spam", "ham":
             results += [(label == "spam", line) for line in check(model, unseen / label)]

@@ -47,7 +47,9 @@ def test_forged_headers_go_last_first():
     assert [edit for edit in edits if edit.number] == [("X-Spam-Flag", n, b"") for n in (2, 1)]
 
 
-@pytest.mark.parametrize(("score", "name"), [(4.99, "passed"), (5, "tagged"), (8, "held"), (12, "rejected")])
+@pytest.mark.parametrize(
+    ("score", "name"), [(4.99, "passed"), (5, "tagged"), (8, "held"), (12, "rejected")]
+)
 def test_actions(score, name):
     assert action(score, reject_score=12, quarantine_score=8).name == name
 
@@ -88,7 +90,9 @@ def test_the_subject_tag(subject, edits):
     ],
 )
 def test_which_mail_is_scored(change, reason):
-    config = Config(allowed_senders=(parse_flags({"allowed_senders": "@friend.example"})["allowed_senders"],))
+    config = Config(
+        allowed_senders=(parse_flags({"allowed_senders": "@friend.example"})["allowed_senders"],)
+    )
     assert reason_to_skip(REMOTE._replace(**change), config) == reason
 
 

@@ -19,13 +19,15 @@ BACKLOG = 1024
 def listening(config: Config) -> Iterator[socket.socket]:
     path = config.socket.path
     with listen(config.socket) as listener:
+        bound = path and os.lstat(path)
         try:
             set_access(config)
             yield listener
         finally:
             listener.close()
-            if path and not _is_answering(path):  # a successor may already be there
-                with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError):
+                # A successor may already be there. Our own workers still answer while they stop.
+                if bound and (os.path.samestat(bound, os.lstat(path)) or not _is_answering(path)):
                     os.unlink(path)
 
 

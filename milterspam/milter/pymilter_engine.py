@@ -32,8 +32,8 @@ class _Callbacks(Milter.Base):  # type: ignore[misc]
         self._transaction.connect(name.encode(), address.encode(), port)
         return Milter.CONTINUE
 
+    # Both MTAs send our two macros unasked. pymilter's `symlist` would undo the whole negotiation.
     @Milter.decode("bytes")
-    @Milter.symlist("i", "{auth_authen}")
     @Milter.noreply
     def envfrom(self, sender: bytes, *options: bytes) -> Any:
         self._transaction.begin(sender, self._has_login())
@@ -108,7 +108,7 @@ def run(service: Service) -> None:
     config, supervisor = service.config, os.getppid()
     _Callbacks.service = service
     Milter.factory = _Callbacks
-    Milter.set_flags(Milter.ADDHDRS | Milter.CHGHDRS | Milter.QUARANTINE | Milter.SETSYMLIST)
+    Milter.set_flags(Milter.ADDHDRS | Milter.CHGHDRS | Milter.QUARANTINE)
     Milter.set_exception_policy(Milter.CONTINUE)
     milter.setbacklog(BACKLOG)
     os.umask(0o177)

@@ -109,7 +109,7 @@ class Transaction:
             config = service.config
             if self._overflowed or self.size > config.max_message_bytes:
                 return False
-            if service.buffered_bytes > max(config.max_buffered_bytes, self.size):
+            if service.buffered_bytes > config.max_buffered_bytes:
                 log("max_buffered_bytes is reached: a large message passes unscored")
                 service.counters.add("buffer_limit")
                 self._overflowed = True

@@ -74,7 +74,8 @@ class Corpus:
         keys.sort()
         is_second = keys[1:] == keys[:-1]
         is_second[1:] &= ~is_second[:-1]
-        return keys[1:][is_second]
+        vocabulary: Keys = keys[1:][is_second]
+        return vocabulary
 
     def _matrices(self, examples: Sequence[Example]) -> tuple[Any, Any]:
         from scipy.sparse import csr_array, vstack

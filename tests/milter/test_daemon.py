@@ -20,7 +20,11 @@ from tests.rig.mail import HAM, SPAM, message
 from tests.rig.processes import Daemon, free_port, is_listening, run, wait_for
 
 OFFER = codec.packet(codec.NEGOTIATE, codec.OPTIONS.pack(6, 0x1FF, 0x1FFFFF))
-ENVELOPE = codec.packet(codec.CONNECT, b"a\x004\x10\x10192.0.2.1\0") + codec.packet(codec.MAIL, b"<>\0")
+ENVELOPE = (
+    codec.packet(codec.CONNECT, b"a\x004\x10\x10192.0.2.1\0")
+    + codec.packet(codec.MAIL, b"<>\0")
+    + codec.packet(codec.RCPT, b"<a@example.org>\0")
+)
 
 
 def negotiated(daemon):
@@ -76,7 +80,7 @@ def test_the_log_has_one_line_a_message(tmp_path, model, engine):
 def test_a_broken_packet_closes_that_connection_only(tmp_path, model, engine):
     with Daemon(tmp_path, model=model, engine=engine) as daemon, Client(daemon.address) as other:
         with negotiated(daemon) as broken:
-            broken.sendall(b"\xff\xff\xff\xffB")
+            broken.sendall(b"\x7f\xff\xff\xffB")
             assert is_closed(broken)
         assert other.offer(Message.parse(SPAM), "", ["a"]).added("X-Spam") == "Yes"
 
@@ -158,7 +162,7 @@ def test_the_bound_on_silence(tmp_path, model, engine):
 
 
 def test_past_the_bound_on_bytes_large_mail_passes_and_small_is_scored(tmp_path, model, engine):
-    large = b"X-Spam: Yes\n" + message(mail.SPAM_TEXT + "\n" * 400_000)
+    large = b"X-Spam: Yes\n" + message(mail.SPAM_TEXT + "\n" * 200_000)
     with Daemon(tmp_path, model=model, engine=engine, max_buffered_bytes=2**19) as daemon:
         with negotiated(daemon) as hoarder:
             hoarder.sendall(ENVELOPE + codec.packet(codec.BODY, bytes(60_000)) * 8)

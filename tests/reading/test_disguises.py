@@ -23,7 +23,9 @@ def shown(raw):
 @pytest.mark.parametrize("name", DISGUISES)
 @pytest.mark.parametrize("is_chinese", [False, True], ids=["English", "Chinese"])
 def test_caught_spam_stays_caught(judge, name, is_chinese):
-    spam = [raw for raw in mail.bundled("spam") + mail.bundled("unseen/spam") if b"text/plain" in raw]
+    spam = [
+        raw for raw in mail.bundled("spam") + mail.bundled("unseen/spam") if b"text/plain" in raw
+    ]
     caught = [raw for raw in spam if judge(raw).label == "spam"]
     caught = [raw for raw in caught if (max(text_of(raw)) > "\u4e00") == is_chinese]
     assert len(caught) > 15
@@ -45,7 +47,9 @@ def test_true_russian_and_greek_stay_as_they_are(word):
 
 
 def test_a_newsletter_with_preview_text_loses_nothing(judge):
-    preview = '<div style="display:none;max-height:0">In this issue' + "&zwnj;&nbsp;" * 80 + "</div>"
+    preview = (
+        '<div style="display:none;max-height:0">In this issue' + "&zwnj;&nbsp;" * 80 + "</div>"
+    )
     previewed = html(f"{preview}<p>{HAM_TEXT}")
     assert shown(previewed) == HAM_TEXT
     assert "html:hidden-text" not in tokens(previewed)

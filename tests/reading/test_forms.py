@@ -24,7 +24,9 @@ BAD_BASE64 = b"Content-Type: text/plain\nContent-Transfer-Encoding: base64\n\n=A
 
 
 def encoded(body, encoding, charset="utf-8"):
-    headers = f"Content-Type: text/plain; charset={charset}\nContent-Transfer-Encoding: {encoding}\n"
+    headers = (
+        f"Content-Type: text/plain; charset={charset}\nContent-Transfer-Encoding: {encoding}\n"
+    )
     return message(body, headers=headers)
 
 
@@ -49,7 +51,9 @@ FORMS = {
     "plain": message,
     "CRLF": lambda text: message(text).replace(b"\n", b"\r\n"),
     "base64": lambda text: encoded(in_base64(text), "BASE64"),
-    "quoted-printable": lambda text: encoded(quopri.encodestring(text.encode()), "quoted-printable"),
+    "quoted-printable": lambda text: encoded(
+        quopri.encodestring(text.encode()), "quoted-printable"
+    ),
     "uuencode": lambda text: encoded(uuencoded(text.encode()), "x-uuencode"),
     "unknown encoding": lambda text: encoded(text, "plain"),
     "UTF-16": lambda text: encoded(in_base64(text, "utf-16"), "base64", "utf-16"),
@@ -74,7 +78,9 @@ FORMS = {
     "stray characters in base64": lambda text: encoded(
         in_base64(text).replace(b"\n", b"!*\n"), "base64"
     ),
-    "base64 cut short": lambda text: encoded(in_base64(text + "    ").rstrip(b"=\n")[:-1], "base64"),
+    "base64 cut short": lambda text: encoded(
+        in_base64(text + "    ").rstrip(b"=\n")[:-1], "base64"
+    ),
     "base64 with a footer": lambda text: encoded(in_base64(text) + b"\n-- \nA list", "base64"),
     "base64 declared on plain text": lambda text: encoded(text, "base64"),
     "no boundary declared": lambda text: multipart(part(text)).replace(b'; boundary="cut"', b""),
@@ -87,7 +93,9 @@ FORMS = {
     "raw 8-bit header": lambda text: b"X-Note: caf\xe9 \xff\n" + message(text),
     "no blank line": lambda text: b"Subject: Hello\n" + text.encode(),
     "deeply nested": lambda text: nested(part(text), 60),
-    "after a flood of headers": lambda text: b"X-A: b\n" * 5000 + encoded(in_base64(text), "base64"),
+    "after a flood of headers": lambda text: (
+        b"X-A: b\n" * 5000 + encoded(in_base64(text), "base64")
+    ),
 }
 
 

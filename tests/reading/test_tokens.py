@@ -46,7 +46,7 @@ def test_no_dictionary_is_loaded_for_mail_without_chinese():
 @pytest.mark.parametrize(
     "added",
     [
-        b"Return-Path: <a@example.net>\nDelivered-To: u@example.org\nX-Original-To: u@example.org\n",
+        b"Return-Path: <a@example.net>\nDelivered-To: u@example.org\nX-Original-To: u@a.example\n",
         b"X-Spam: Yes\nX-SPAM-FLAG: YES\nX-Spam-Status: Yes, score=9\nX-Milterspam: Yes\n",
         b"X-Bogosity: Spam\nX-Virus-Scanned: a\nX-Rspamd-Queue-Id: 1\nAuthentication-Results: a\n",
         b"Status: RO\nX-UID: 7\nX-Keywords: Junk\nContent-Length: 9\nX-TUID: a\nX-Sieve: a\n",

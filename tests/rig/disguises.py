@@ -45,7 +45,7 @@ DISGUISES = {
     "no height": _hiding('style="max-height:0;overflow:hidden"'),
     "hidden attribute": _hiding("hidden"),
     "decoy text/plain": lambda text, good: (
-        b"Content-Type: multipart/alternative; boundary=decoy\n\n--decoy\n%b\n--decoy\n%b\n--decoy--"
+        b"Content-Type: multipart/alternative; boundary=two\n\n--two\n%b\n--two\n%b\n--two--"
         % (part(good), _html(escape(text)))
     ),
 }

@@ -17,7 +17,10 @@ SPAM_TEXT = (
     "Cheap pills with no prescription, satisfaction guaranteed! Click here to order today, "
     "and send your bank account and credit card for this exclusive limited offer!"
 )
-CHINESE_SPAM_TEXT = "恭喜您中奖了，立即点击领取百万现金大奖！本公司代开各类发票，价格优惠，限时特价，免费赠送，欢迎来电咨询。"
+CHINESE_SPAM_TEXT = (
+    "恭喜您中奖了，立即点击领取百万现金大奖！"
+    "本公司代开各类发票，价格优惠，限时特价，免费赠送，欢迎来电咨询。"
+)
 HAM_TEXT = (
     "Thanks for the notes from the meeting on Tuesday. I have moved the review to next week, "
     "since we still need the test results. Could you bring the draft when you come in?"
@@ -103,14 +106,18 @@ class Writer:
         theme = self._text(self._spam if like == "spam" else self._ham, self._common)
         theme += self.words(25)
         return [
-            self.about([w if self.chance.random() < 0.85 else self._pick(self._common) for w in theme])
+            self.about(
+                [w if self.chance.random() < 0.85 else self._pick(self._common) for w in theme]
+            )
             for _ in range(count)
         ]
 
     def _text(self, own, other):
         weights = [1 - self._distinctness, self._distinctness * 0.85, self._distinctness * 0.15]
         length = self.chance.randint(30, 90)
-        return list(map(self._pick, self.chance.choices([self._common, own, other], weights, k=length)))
+        return list(
+            map(self._pick, self.chance.choices([self._common, own, other], weights, k=length))
+        )
 
     def _pick(self, vocabulary):
         return vocabulary[int(len(vocabulary) * self.chance.random() ** 2)]

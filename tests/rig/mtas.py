@@ -162,7 +162,8 @@ class Sendmail(_Mta):
         files = {
             "deliver": f'f=$(mktemp -p {box}/tmp) && cat >"$f" && mv "$f" {box}/new\n',
             "switch": "hosts files\naliases files\n",
-            "hosts": "127.0.0.1 localhost\n127.0.0.2 client.example.net\n127.0.0.3 mx.example.org\n",
+            "hosts": "127.0.0.1 localhost\n127.0.0.2 client.example.net\n"
+            "127.0.0.3 mx.example.org\n",
             "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\nservices: files\n",
             "sendmail.mc": _SENDMAIL_MC.format(home=self.home, port=self.port, filter=filter_line),
         }

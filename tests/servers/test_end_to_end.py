@@ -13,7 +13,9 @@ from tests.rig.mtas import SENDMAIL, Postfix, Sendmail
 from tests.rig.needs import need
 from tests.rig.processes import REPO, Daemon, check, free_port, wait_for
 
-FORGED = b"x-spam: Yes\nX-SPAM-FLAG: YES\nX-Spam-Flag: YES\n\tfolded\nX-Spam-Status: Yes\nX-Spam: No\n"
+FORGED = (
+    b"x-spam: Yes\nX-SPAM-FLAG: YES\nX-Spam-Flag: YES\n\tfolded\nX-Spam-Status: Yes\nX-Spam: No\n"
+)
 
 
 @pytest.fixture(scope="module", params=["Postfix", "Sendmail"])
@@ -49,7 +51,9 @@ def test_mail_is_delivered_whole_with_the_score_that_check_gives(mta, serve, mod
             stored = mta.pass_through(FORGED + raw, client=client)
             (line,) = check(model, "-", input=stored)
             (status,) = fields(stored, "X-Spam-Status")
-            assert float(re.search(r"score=(\S+)", status)[1]) == pytest.approx(line["score"], abs=0.1)
+            assert float(re.search(r"score=(\S+)", status)[1]) == pytest.approx(
+                line["score"], abs=0.1
+            )
             assert fields(stored, "X-Spam") == ["Yes" if line["verdict"] == "spam" else "No"]
             assert fields(stored, "X-Spam-Flag") == ["YES"] * (line["verdict"] == "spam")
             assert stored.partition(b"\n\n")[2] == raw.partition(b"\n\n")[2]
@@ -127,9 +131,12 @@ def test_mail_flows_while_the_filter_is_down(mta):
 
 
 def test_a_sasl_users_mail_is_not_scored(tmp_path, model, engine):
-    with Daemon(tmp_path, model=model, engine=engine) as daemon, Postfix(daemon.spec) as postfix:
-        with postfix.connect(login="user") as client:
-            assert b"state=trusted" in postfix.pass_through(SPAM, client=client)
+    with (
+        Daemon(tmp_path, model=model, engine=engine) as daemon,
+        Postfix(daemon.spec) as postfix,
+        postfix.connect(login="user") as client,
+    ):
+        assert b"state=trusted" in postfix.pass_through(SPAM, client=client)
 
 
 @pytest.mark.parametrize("version", [2, 3, 4])

@@ -19,7 +19,16 @@ from tests.rig import mail
 from tests.rig.mail import HAM, SPAM
 from tests.rig.mtas import Postfix
 from tests.rig.needs import need
-from tests.rig.processes import PROGRAM, REPO, Daemon, free_port, is_listening, run, running, wait_for
+from tests.rig.processes import (
+    PROGRAM,
+    REPO,
+    Daemon,
+    free_port,
+    is_listening,
+    run,
+    running,
+    wait_for,
+)
 
 
 @contextlib.contextmanager
@@ -63,7 +72,16 @@ def busy(tmp_path, model):
 
 
 def training(model, features=500):
-    return ["train", *mail.BUNDLED, "--ham-budget", "1", "--features", str(features), "--model", model]
+    return [
+        "train",
+        *mail.BUNDLED,
+        "--ham-budget",
+        "1",
+        "--features",
+        str(features),
+        "--model",
+        model,
+    ]
 
 
 def test_a_worker_is_killed(daemon):

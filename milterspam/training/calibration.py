@@ -12,6 +12,7 @@ _SURE_RARITY = 100  # ham should reach it this many times more rarely than the t
 _TAIL_MESSAGES = 10
 _TAIL_BUDGETS = 5  # the tail holds so many times the ham that may be tagged
 _DEEPEST_TRUST = 0.15  # with misfiled mail about, at least this share of spam is let through
+_STEEPEST_MISFILING = 3  # above that share lies 1.7 times the misfiled mail above the median
 
 
 def error_area(spam: Floats, ham: Floats) -> float:
@@ -37,8 +38,13 @@ def _threshold(ham: Floats, budget: float) -> float:
     size = max(_TAIL_MESSAGES, int(len(ham) * budget * _TAIL_BUDGETS))
     start, decay, share = _tail(ham, size)
     threshold = start + decay * math.log(share / budget)
-    # With too little ham to see the budget, none of it may be over the line.
-    return threshold if len(ham) * budget >= 1 else max(threshold, float(ham.max()) + 1e-3)
+    if (beyond := -math.log(len(ham) * budget)) <= 0:
+        return threshold
+    # Too little ham to see the budget. The tail's length is itself in doubt, which counts for
+    # more the further past the highest ham it is read; and none of the ham may be over the line.
+    size = round(share * len(ham))
+    doubt = decay * (size * math.expm1(beyond / size) - beyond)
+    return max(threshold + doubt, float(ham.max()) + 1e-3)
 
 
 def _tail(ham: Floats, size: int) -> tuple[float, float, float]:
@@ -58,6 +64,8 @@ def _misfiled_above(spam: Floats, ham: Floats, budget: float) -> float:
     upper_half = int((ham >= median).sum())
     if upper_half <= 2 * budget * len(ham) or upper_half < 2 or upper_half > 0.05 * len(ham):
         return math.inf
+    if (ham >= np.quantile(spam, _DEEPEST_TRUST)).sum() > _STEEPEST_MISFILING * upper_half:
+        return math.inf  # it thins out as a tail of real ham does
     for share in _DEEPEST_TRUST, 0.25, 0.35:
         level = float(np.quantile(spam, share))
         expected = upper_half * (0.5 - share) / 0.5

@@ -59,12 +59,12 @@ class Corpus:
         by_column = self._presence[:, columns].tocsc()
         return [int(row) // 2 for row in by_column.indices[by_column.indptr[:-1]]]
 
-    def blocks(self, count: int, counted: Mask) -> Places:
-        """Each message's block: a stretch of time in its class, with an equal part of `counted`."""
+    def blocks(self, count: int, weights: Floats | Mask) -> Places:
+        """Each message's block: a stretch of time in its class, with an equal part of `weights`."""
         blocks = np.zeros(len(self), np.intp)
         for members in self.is_spam, ~self.is_spam:
-            earlier: Places = np.cumsum(counted[members]) - counted[members]
-            blocks[members] = np.minimum(earlier * count // counted[members].sum(), count - 1)
+            own = weights[members].astype(np.float64)
+            blocks[members] = np.minimum((own.cumsum() - own) * count // own.sum(), count - 1)
         return blocks
 
     def _vocabulary(self, examples: Sequence[Example]) -> Keys:

@@ -1,10 +1,13 @@
 """Whether a candidate may replace the live model. Each check raises UserError to refuse it."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from ..config import Config
 from ..errors import UserError
 from ..mailboxes.listing import LeftOut
+from ..mailboxes.samples import Evidence, Sample
 from ..model import Model
 from .calibration import error_area
 from .examples import read_examples
@@ -49,8 +52,19 @@ def refusal(reason: str) -> UserError:
 
 
 def _scores(material: Material, live: Model, is_spam: bool) -> np.ndarray:
-    """The sample is read again, since the live model may have another reader."""
-    samples = [example.sample for example in material.examples if example.sample.is_spam == is_spam]
-    chosen = samples[:: max(1, len(samples) // _SAMPLE)]
+    """An equal part of each mailbox, so that one contrary user cannot stop every training.
+
+    It is read again, since the live model may have another reader.
+    """
+    by_mailbox: dict[str, list[Sample]] = defaultdict(list)
+    for sample in (example.sample for example in material.examples):
+        if sample.is_spam == is_spam and sample.evidence is not Evidence.CORRECTION:
+            by_mailbox[sample.mailbox].append(sample)
+    share = max(1, _SAMPLE // max(1, len(by_mailbox)))
+    chosen = _spread([s for own in by_mailbox.values() for s in _spread(own, share)], _SAMPLE)
     examples = read_examples(chosen, live.reader, LeftOut(), lambda *_: None)
     return np.array([live.score(example.keys)[0] for example in examples])
+
+
+def _spread(samples: list[Sample], about: int) -> list[Sample]:
+    return samples[:: max(1, len(samples) // about)]

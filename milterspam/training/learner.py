@@ -1,6 +1,7 @@
 """From a corpus to a calibrated model. No file is touched here."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,11 @@ from .calibration import calibrate, error_area
 from .corpus import Corpus, Mask, Places
 from .examples import Progress
 from .fit import Fit, fit
-from .weighing import contradicted, mislabelling_mailboxes, weigh
+from .weighing import misfiled, mislabelling_mailboxes, weigh
 
 FEWEST_OF_A_CLASS = 10
 _FOLDS = 5
-_NOISY = 0.005  # with more doubtful labels than this, they are set aside and all is fitted again
-_DOUBT = 0.15
+_FEWEST_VOTERS = 3  # mailboxes, for one to be outvoted
 
 
 class Learned(NamedTuple):
@@ -51,19 +51,13 @@ def require_enough(spam: int, ham: int, hint: str = "") -> None:
 def learn(corpus: Corpus, used: Mask, config: Config, progress: Progress) -> Learned:
     """Only the messages in `used` are learned from."""
     is_spam = corpus.is_spam
-    final, held_out = _cross_fit(corpus, used, used, config, progress)
-    ignored, theirs = mislabelling_mailboxes(corpus, held_out, used)
-    if ignored and has_enough(corpus, used & ~theirs):
-        used = used & ~theirs
-        final, held_out = _cross_fit(corpus, used, used, config, progress)
-    else:
-        ignored = []
+    ignored, used = _without_contrary_mailboxes(corpus, used, config)
+    final, held_out = _cross_fit(corpus, used, config, progress)
     error = error_area(held_out[used & is_spam], held_out[used & ~is_spam])
 
-    doubted = contradicted(corpus, held_out, used, _DOUBT) & ~corpus.is_correction
-    is_noisy = doubted.sum() > _NOISY * used.sum() and has_enough(corpus, used & ~doubted)
-    if is_noisy and config.weights == "fitted":
-        final, held_out = _cross_fit(corpus, used, used & ~doubted, config, progress)
+    doubted = misfiled(corpus, held_out, used)
+    if doubted.any() and has_enough(corpus, used & ~doubted) and config.weights == "fitted":
+        final, held_out = _cross_fit(corpus, used & ~doubted, config, progress)
     else:
         doubted[:] = False
 
@@ -93,12 +87,23 @@ def has_enough(corpus: Corpus, members: Mask) -> bool:
     return bool(np.bincount(corpus.is_spam[members], minlength=2).min() >= FEWEST_OF_A_CLASS)
 
 
+def _without_contrary_mailboxes(
+    corpus: Corpus, used: Mask, config: Config
+) -> tuple[list[str], Mask]:
+    """Judged by plain naive Bayes: fitted weights bend to much mail, however little it weighs."""
+    if len({sample.mailbox for sample in corpus.samples}) < _FEWEST_VOTERS:
+        return [], used
+    _, held_out = _cross_fit(corpus, used, replace(config, weights="plain"), lambda *_: None)
+    names, theirs = mislabelling_mailboxes(corpus, held_out, used)
+    return (names, used & ~theirs) if has_enough(corpus, used & ~theirs) else ([], used)
+
+
 def _cross_fit(
-    corpus: Corpus, used: Mask, believed: Mask, config: Config, progress: Progress
+    corpus: Corpus, believed: Mask, config: Config, progress: Progress
 ) -> tuple[Fit, Floats]:
-    """The fit to all that is believed, and out-of-fold log-odds for all that is used."""
+    """The fit to all that is believed, and out-of-fold log-odds for every message."""
     weights = weigh(corpus, believed)
-    folds = _folds(corpus, used, believed)
+    folds = _folds(corpus, weights)
     held_out = np.zeros(len(corpus), np.float32)
     with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
         fits = threads.map(
@@ -110,9 +115,9 @@ def _cross_fit(
     return result, held_out
 
 
-def _folds(corpus: Corpus, used: Mask, believed: Mask) -> Places:
+def _folds(corpus: Corpus, weights: Floats) -> Places:
     """Stretches of time, with each campaign kept whole: random folds would leak near copies."""
     firsts = corpus.campaigns == np.arange(len(corpus))
-    if has_enough(corpus, believed & firsts):
-        return corpus.blocks(_FOLDS, used & firsts)[corpus.campaigns]
-    return corpus.blocks(_FOLDS, believed)
+    if has_enough(corpus, firsts & (weights > 0)):
+        return corpus.blocks(_FOLDS, weights * firsts)[corpus.campaigns]
+    return corpus.blocks(_FOLDS, weights)

@@ -9,6 +9,9 @@ from .votes import WEIGHTS
 _LEAST_SHARE_CAP = 0.1
 _FAIR_SHARES = 3  # a mailbox may count for so many times an equal share
 _FEWEST_TO_JUDGE = 10
+_DEPTH = 0.15
+_NOISY = 0.005  # of all labels
+_FEWEST_DEEP = 3
 
 
 def weigh(corpus: Corpus, used: Mask) -> Floats:
@@ -23,19 +26,41 @@ def weigh(corpus: Corpus, used: Mask) -> Floats:
     return result
 
 
-def contradicted(corpus: Corpus, log_odds: Floats, used: Mask, depth: float) -> Mask:
+def misfiled(corpus: Corpus, log_odds: Floats, used: Mask) -> Mask:
+    """Mail to set aside, if there is enough to be worth another fit.
+
+    Misfiled mail is spread like the class it belongs to, so much of it lies past that class's
+    median. Mail that is merely hard lies at the edge, and the fit needs it most of all.
+    """
+    doubted, deep = (
+        _contradicted(corpus, log_odds, used, depth) & ~corpus.is_correction
+        for depth in (_DEPTH, 0.5)
+    )
+    is_noisy = doubted.sum() > _NOISY * used.sum() and deep.sum() > _FEWEST_DEEP + doubted.sum() / 3
+    found: Mask = doubted & is_noisy
+    return found
+
+
+def _contradicted(corpus: Corpus, log_odds: Floats, used: Mask, depth: float) -> Mask:
     """Messages that score further to the other side than `depth` of that side's own mail."""
-    spam, ham = log_odds[used & corpus.is_spam], log_odds[used & ~corpus.is_spam]
-    middle = (np.median(spam) + np.median(ham)) / 2
-    like_spam = log_odds > max(np.quantile(spam, depth), middle)
-    like_ham = log_odds < min(np.quantile(ham, 1 - depth), middle)
+    weights = weigh(corpus, used)  # or one huge mailbox would say what either side looks like
+
+    def levels(members: Mask, share: float) -> Floats:
+        own = weights * members
+        found: Floats = np.quantile(log_odds, [share, 0.5], method="inverted_cdf", weights=own)
+        return found
+
+    spam_edge, spam_median = levels(corpus.is_spam, depth)
+    ham_edge, ham_median = levels(~corpus.is_spam, 1 - depth)
+    middle = (spam_median + ham_median) / 2
+    like_spam, like_ham = log_odds > max(spam_edge, middle), log_odds < min(ham_edge, middle)
     return used & np.where(corpus.is_spam, like_ham, like_spam)
 
 
 def mislabelling_mailboxes(corpus: Corpus, log_odds: Floats, used: Mask) -> tuple[list[str], Mask]:
     """Those whose labels run against everyone else's, and all the mail that they labelled."""
     names, owners = _owners(corpus)
-    against = np.bincount(owners, contradicted(corpus, log_odds, used, 0.15), len(names))
+    against = np.bincount(owners, _contradicted(corpus, log_odds, used, _DEPTH), len(names))
     totals = np.bincount(owners, used, len(names))
     suspect = (against >= _FEWEST_TO_JUDGE) & (against > 0.3 * totals) & (names != "")
     if 3 * suspect.sum() > len(names):  # no clear majority to judge by

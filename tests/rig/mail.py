@@ -7,8 +7,12 @@ from email.header import Header
 from email.utils import formatdate
 from pathlib import Path
 
+import numpy as np
+
+from milterspam.config import Config
 from milterspam.demo import MAIL
-from milterspam.filter import GTUBE
+from milterspam.filter import GTUBE, Filter
+from milterspam.model.file import load
 from milterspam.reading import Reader
 
 BUNDLED = ("--spam", MAIL / "spam.mbox", "--ham", MAIL / "ham.mbox")
@@ -121,3 +125,13 @@ class Writer:
 
     def _pick(self, vocabulary):
         return vocabulary[int(len(vocabulary) * self.chance.random() ** 2)]
+
+
+def scores(model, messages):
+    judge = Filter(Config(), load(str(model))).judge
+    return np.array([judge(raw).score for raw in messages])
+
+
+def tagged(model, messages):
+    """The share of these messages that the model calls spam."""
+    return float(np.mean(scores(model, messages) >= 5))

@@ -1,0 +1,74 @@
+"""`evaluate` and `experiment`."""
+
+import json
+import re
+import subprocess
+
+import numpy as np
+import pytest
+
+from milterspam.evaluation.rates import rate
+from tests.rig.mail import Writer, folders
+from tests.rig.needs import need
+from tests.rig.processes import run
+
+HOSTILE = b"</td><script>document.title='run'</script><img src=x onerror=document.title='run'>"
+
+
+def test_wilsons_interval():
+    assert rate(np.arange(100) < 10)[2:] == pytest.approx((10, 5.52, 17.44), abs=0.01)
+    assert rate(np.zeros(1000, bool))[2:] == pytest.approx((0, 0, 0.383), abs=0.001)
+
+
+@pytest.mark.parametrize(("ham", "supports_rejecting"), [(300, False), (1500, True)])
+def test_evaluate_advises_rejecting_only_on_enough_ham(tmp_path, ham, supports_rejecting):
+    writer = Writer(distinctness=0.5)
+    paths = folders(tmp_path, writer.spam(500), writer.ham(ham))
+    told = json.loads(run("evaluate", "--json", *paths).stdout)
+    assert (told["ham_lost"]["total"], told["spam_missed"]["total"]) == (ham * 0.9, 450)
+    assert told["ham_lost"]["percent"] < 0.5
+    assert told["spam_missed"]["percent"] < 30
+    assert bool(told["reject_score"]) == supports_rejecting
+
+
+def test_the_report_names_misfiled_mail_and_its_subject_stays_text(tmp_path):
+    need("chromium")
+    writer, report = Writer(distinctness=0.5), tmp_path / "report.html"
+    misfiled = writer.spam(1)[0].replace(b"Subject: ", b"Subject: " + HOSTILE)
+    run(
+        "evaluate",
+        *folders(tmp_path, writer.spam(200), [misfiled, *writer.ham(200)]),
+        "--report",
+        report,
+    )
+    assert report.stat().st_mode & 0o077 == 0
+    flags = (
+        "--headless --no-sandbox --disable-gpu --disable-background-networking --no-first-run "
+        f"--disable-component-update --disable-sync --user-data-dir={tmp_path}/profile --dump-dom"
+    )
+    browser = ["chromium", *flags.split(), report.as_uri()]
+    page = subprocess.run(browser, check=True, capture_output=True, text=True, timeout=120).stdout
+    assert "<title>milterspam evaluation</title>" in page
+    assert "<td>&lt;/td&gt;&lt;script&gt;document.title" in page
+    assert re.findall(r'<(?:script|img[^>]* src="(.{5}))', page) == ["data:"] * 3
+
+
+def test_experiment_on_a_corpus_of_numbers(tmp_path):
+    chance = np.random.default_rng(1)
+    for number in range(200):
+        is_spam = number % 4 < 2
+        words = [*chance.integers(200, size=40), *chance.integers(30, size=8) + 200 + 30 * is_spam]
+        path = tmp_path / f"part{number // 20 + 1}/{number}{'spmsg' if is_spam else 'legit'}.txt"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(f"Subject: 1\n\n{' '.join(map(str, words))}\n")
+    flags = "--json", "--features", "50,260", "--figures", tmp_path / "figures"
+    lines = map(json.loads, run("experiment", tmp_path, *flags).stdout.splitlines())
+    recall = {(line["selector"], line["features"]): line["recall"] for line in lines}
+    assert len(recall) == 8
+    assert min(recall["im-tfidf", 50], recall["ig", 50]) > 95
+    assert recall["df", 50] < 80  # the commonest words here say nothing
+    assert len(list((tmp_path / "figures").glob("*.png"))) == 4
+
+
+def test_experiment_says_what_layout_it_needs(tmp_path):
+    assert "part1" in run("experiment", tmp_path, expect=1).stderr

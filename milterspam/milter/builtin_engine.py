@@ -77,8 +77,8 @@ class _Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
-        self._socket = transport.get_extra_info("socket")
-        self._is_tcp = not self._service.config.socket.path
+        is_tcp = not self._service.config.socket.path
+        self._tcp_socket = transport.get_extra_info("socket") if is_tcp else None
         if len(self._worker.connections) >= self._service.config.max_connections:
             self.drop("connection_limit", "max_connections is reached")
         else:
@@ -131,9 +131,9 @@ class _Connection(asyncio.Protocol):
             return
         if reply:
             self.transport.write(reply)
-        elif self._is_tcp and _QUICKACK:
+        elif self._tcp_socket and _QUICKACK:
             # With no answer to carry it, a delayed ACK would stall the MTA's next write for 40 ms.
-            self._socket.setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
+            self._tcp_socket.setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
         if session.at_end:
             self.transport.pause_reading()
             loop = asyncio.get_running_loop()

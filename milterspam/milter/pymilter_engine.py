@@ -48,7 +48,7 @@ class _Callbacks(Milter.Base):  # type: ignore[misc]
     @Milter.decode("bytes")
     @Milter.noreply
     def header(self, name: str, value: bytes) -> Any:
-        self._transaction.header(name.encode(), value)
+        self._transaction.header([name.encode(), value])
         return Milter.CONTINUE
 
     @Milter.noreply

@@ -5,6 +5,7 @@ from . import codec
 from .codec import Packet, ProtocolError, packet
 from .transaction import Transaction
 
+_HEADER, _MACROS = codec.HEADER, codec.MACROS
 _CONTINUE = packet(codec.CONTINUE)
 _ACTIONS = codec.MAY_ADD | codec.MAY_CHANGE | codec.MAY_QUARANTINE | codec.MAY_REQUEST_MACROS
 _FLAGS = sum(codec.UNSENT.values()) | sum(codec.UNANSWERED.values())
@@ -44,36 +45,51 @@ class Session:
         self.at_end = False
         self._forget_message()
         waiting, self._waiting = self._waiting, []
-        return self._handle(waiting)
+        return self._handle(waiting) if waiting else b""
 
     def _handle(self, packets: list[Packet]) -> bytes:
         transaction, replies = self.transaction, []
+        fields: list[bytes] = []  # most packets are these, and they are cheaper by the batch
         for place, (command, payload) in enumerate(packets):
-            if command == codec.MACROS:
+            if command == _HEADER:
+                fields.append(payload)
+                continue
+            if command == _MACROS:
                 if payload[:1] in _MACRO_STAGES:
                     self._macros[payload[:1]] = payload[:4096]
                 continue
-            answer = self._answers.get(command)
-            if answer is None and command != codec.NEGOTIATE:
-                raise ProtocolError(f"unexpected command {bytes([command])!r}")
-            if command == codec.HEADER:
-                name, _, value = payload.partition(b"\0")
-                if value[-1:] != b"\0":
-                    raise ProtocolError("a header packet is cut short")
-                transaction.header(name, value[:-1])
-            elif command == codec.BODY:
+            if fields:
+                replies.append(self._header(fields))
+            if command == codec.NEGOTIATE:
+                replies.append(self._negotiate(payload))
+                continue
+            replies.append(self._answer_to(command))
+            if command == codec.BODY:
                 transaction.body(payload)
             elif command == codec.END:
                 transaction.body(payload)
                 self.at_end, self._waiting = True, packets[place + 1 :]
                 break
-            elif command == codec.NEGOTIATE:
-                answer = self._negotiate(payload)
             else:
                 self._envelope(command, payload)
-            if answer:
-                replies.append(answer)
+        if fields:
+            replies.append(self._header(fields))
         return b"".join(replies)
+
+    def _answer_to(self, command: int) -> bytes:
+        if (answer := self._answers.get(command)) is None:
+            raise ProtocolError(f"unexpected command {bytes([command])!r}")
+        return answer
+
+    def _header(self, fields: list[bytes]) -> bytes:
+        """Empties `fields`."""
+        answers = self._answer_to(_HEADER) * len(fields)
+        *words, rest = b"".join(fields).split(b"\0")
+        if rest or len(words) != 2 * len(fields):
+            raise ProtocolError("a header packet is not one name and one value")
+        self.transaction.header(words)
+        fields.clear()
+        return answers
 
     def _envelope(self, command: int, payload: bytes) -> None:
         if command == codec.CONNECT:

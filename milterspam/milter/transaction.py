@@ -20,8 +20,8 @@ from .service import Service
 
 SMALL_MESSAGE = 2**16  # is held even when the worker's buffer is full
 
-_OURS = {name.lower().encode() for name in (*SPAM_HEADERS, OBSERVER_HEADER)}
-_WATCHED = _OURS | {b"subject", b"message-id"}
+_WATCHED_NAMES = "|".join((*SPAM_HEADERS, OBSERVER_HEADER, "Subject", "Message-ID")).lower()
+_WATCHED = re.compile(rb"\n(%b)[ \t]*(?=\n)" % _WATCHED_NAMES.encode())
 _NOT_IN_A_HOST = re.compile(rb"[^\w.:-]")
 _LOGGED_RECIPIENTS = 10
 
@@ -61,15 +61,17 @@ class Transaction:
         if self._take(len(address) + 64):
             self._recipients.append(_mailbox(address))
 
-    def header(self, name: bytes, value: bytes) -> None:
-        if (lower := name.lower().rstrip()) in _WATCHED:
-            if lower in _OURS:
-                self._present[lower.decode()] = self._present.get(lower.decode(), 0) + 1
-            else:
-                self._firsts.setdefault(lower, value)
-        line = b"%b: %b\n" % (name, value)
-        if self._take(len(line)):
-            self._head += line
+    def header(self, words: list[bytes]) -> None:
+        """Some fields at once: a name, its value, the next name, and so on."""
+        names = b"\n%b\n" % b"\n".join(words[::2]).lower()
+        for found in _WATCHED.finditer(names):
+            if found[1].startswith(b"x-"):
+                self._present[found[1].decode()] = self._present.get(found[1].decode(), 0) + 1
+            elif found[1] not in self._firsts:
+                self._firsts[found[1]] = words[2 * names.count(b"\n", 0, found.start()) + 1]
+        lines = b"%b: %b\n" * (len(words) // 2) % tuple(words)
+        if self._take(len(lines)):
+            self._head += lines
 
     def body(self, chunk: bytes) -> None:
         if self._take(len(chunk)):

@@ -8,6 +8,7 @@ own length, so that neither drowns the other. Plain naive Bayes is the case of z
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from ..config import SPAM_SCORE
 from ..reading import BODY, HEADER, Keys, Reader, Tokens
+from .index import KeyIndex, distinct
 
 Floats = NDArray[np.float32]
 Amount = TypeVar("Amount", float, Floats)
@@ -98,12 +100,14 @@ class Model:
     def base_score(self) -> float:
         return self.scale.score(self.bias)
 
-    def _look_up(self, keys: Keys) -> tuple[NDArray[np.intp], Keys, list[float]]:
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.keys)
+
+    def _look_up(self, keys: Keys) -> tuple[NDArray[np.int32], Keys, list[float]]:
         """The place and the zone of each feature present, and the length of each zone."""
-        keys = np.sort(keys)
-        places = self.keys.searchsorted(keys)
-        known = self.keys.take(places, mode="clip") == keys
-        known[1:] &= keys[1:] != keys[:-1]
-        found, zones = places[known], keys[known] & 1
+        keys = distinct(keys)
+        places, known = self._index.find(keys)
+        found, zones = places.compress(known), keys.compress(known) & 1
         spreads = np.bincount(zones, self.spreads.take(found), 2).tolist()
         return found, zones, [zone_length(spread) for spread in spreads]

@@ -29,7 +29,7 @@ class Tokens:
             passages = [("subject", content.subject), *content.header_passages, ("", text)]
             self._marks = content.header_marks + content.shape_marks
         self._words = Words(passages)
-        marks = np.array(mark_keys(self._marks, BODY if as_in_paper else HEADER), np.uint32)
+        marks = mark_keys(self._marks, BODY if as_in_paper else HEADER)
         self.keys: Keys = np.concatenate([*self._words.keys, marks])
 
     def names(self) -> dict[int, str]:

@@ -28,10 +28,9 @@ def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
         marks.append("limit:size")
     walk = Walk(raw, marks)
     header = Header(walk.fields, subject_tag)
-    route = relays.hops(walk.fields.get("received", []))
+    route = relays.hops(walk.fields.all_raw("received"))
     body, found_links, pictures = _body(walk.texts, marks)
     link_marks = links.marks(found_links, pictures, header.sender_site)
-    stamped = route[0].line.rpartition(";") if route else ("", "", "")
     return Content(
         subject=unmask(header.subject),
         body=body,
@@ -39,7 +38,7 @@ def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
         header_marks=header.marks + relays.marks(route, header.sender_site),
         shape_marks=marks + link_marks,
         has_links=bool(found_links),
-        date=stamped[2] if stamped[1] else walk.fields.get("date", [""])[0],
+        date=(route and route[0].stamp) or walk.fields.get("date"),
     )
 
 

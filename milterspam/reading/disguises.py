@@ -9,7 +9,10 @@ import unicodedata
 from functools import lru_cache
 
 # Han, kana and Hangul need no folding, and are passed over for speed.
-_UNUSUAL = re.compile(r"[^\x00-\x7f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]{1,32}")
+_UNUSUAL = re.compile(r"[^\x00-\x7f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]")
+_RUN = re.compile(r"[^\x00-\x7f]{2,32}")
+_ASCII = bytes(range(128))
+_FEW = 24
 _OTHER_ALPHABETS = r"\u0250-\u02af\u0370-\u058f\u13a0-\u13ff\u1d00-\u1d7f"
 _FOREIGN_LETTER = re.compile(f"[{_OTHER_ALPHABETS}]")
 _MIXED = re.compile(f"[A-Za-z][{_OTHER_ALPHABETS}]|[{_OTHER_ALPHABETS}][A-Za-z]")
@@ -22,8 +25,8 @@ def unmask(text: str) -> str:
     """Letter case is kept."""
     if text.isascii():
         return text
-    text = _UNUSUAL.sub(lambda run: _fold_run(run[0]), text)
-    if text.isascii() or not _FOREIGN_LETTER.search(text) or not _MIXED.search(text):
+    text = _folded(text)
+    if text.isascii() or not _FOREIGN_LETTER.search(_beyond_ascii(text)) or not _MIXED.search(text):
         return text
     # Among Latin words, even a word made wholly of look-alikes is a disguise.
     latin = [_as_latin(word) for word in _WORD.findall(text, 0, 2000)]
@@ -36,10 +39,27 @@ def unmask(text: str) -> str:
     return _WORD.sub(restore, text)
 
 
+def _beyond_ascii(text: str) -> str:
+    return text.encode(errors="ignore").translate(None, _ASCII).decode()
+
+
+def _folded(text: str) -> str:
+    unusual = set(_UNUSUAL.findall(_beyond_ascii(text)))
+    if any(map(_may_compose, unusual)):
+        # In pieces, because a long run of marks costs quadratic time.
+        text = _RUN.sub(lambda run: unicodedata.normalize("NFC", run[0]), text)
+        unusual = set(_UNUSUAL.findall(text))
+    changes = {char: plain for char in unusual if (plain := _fold(char)) != char}
+    if len(changes) > _FEW:
+        return text.translate(str.maketrans(changes))
+    for char in sorted(changes):  # several times faster than `translate`
+        text = text.replace(char, changes[char])
+    return text
+
+
 @lru_cache(2**14)
-def _fold_run(run: str) -> str:
-    folded = "".join(map(_fold, unicodedata.normalize("NFC", run)))
-    return folded[: 3 * len(run)]  # some ligatures stand for a whole phrase
+def _may_compose(char: str) -> bool:
+    return bool(unicodedata.combining(char)) or "\u1100" <= char <= "\u11ff"
 
 
 @lru_cache(2**14)
@@ -47,14 +67,14 @@ def _fold(char: str) -> str:
     category = unicodedata.category(char)
     is_accent = "\u0300" <= char <= "\u036f"
     is_selector = "\ufe00" <= char <= "\ufe0f" or char >= "\U000e0000"
-    if category in ("Cf", "Cs") or is_accent or is_selector or char in _BLANK_LETTERS:
+    if category == "Cf" or is_accent or is_selector or char in _BLANK_LETTERS:
         return ""
     if category[0] == "Z":
         return " "
     base = unicodedata.normalize("NFKD", char)[0]
     if category[0] == "L" and char <= "\u1eff" and base.isascii() and base.isalpha():
         return base
-    return _QUOTES.get(char) or unicodedata.normalize("NFKC", char)
+    return _QUOTES.get(char) or unicodedata.normalize("NFKC", char)[:3]  # or a whole phrase
 
 
 def _as_latin(word: str) -> str | None:

@@ -8,8 +8,9 @@ import re
 from functools import lru_cache
 
 from . import limits
+from .fields import Fields
 from .hosts import rough, shape, site
-from .mime import Fields, Walk
+from .mime import Walk
 
 _IGNORED = re.compile(
     r"subject$|received|return-path|bcc|resent-bcc|status|lines|mime-version|content-(?:length|type|tr.*)"
@@ -29,31 +30,21 @@ class Header:
     """`passages` are texts still to be split into words; `marks` are whole tokens."""
 
     def __init__(self, fields: Fields, subject_tag: str) -> None:
-        self._fields = fields
+        self._fields, self._get = fields, fields.get
         self.subject = _tags(subject_tag).sub("", self._get("subject")).strip()
         self.sender_site = ""
-        self.passages = [(name, self._get(name)) for name in _WORDY_FIELDS if name in fields]
-        self.marks = [
-            f"{name}:{self._get(name).lower()}" for name in _SHORT_FIELDS if name in fields
-        ]
-        self._layout()
-        self._sender()
-        self._recipients()
+        names = dict.fromkeys(fields.names)
+        self.passages = [(name, self._get(name)) for name in _WORDY_FIELDS if name in names]
+        # Which fields there are is the sending program's handwriting.
+        self.marks = list(filter(None, map(_presence_mark, names)))[:60]
+        self.marks += [f"{key}:{self._get(key).lower()}" for key in _SHORT_FIELDS if key in names]
+        self._recipients(self._sender())
         self._identifiers()
 
-    def _get(self, name: str) -> str:
-        values = self._fields.get(name)
-        return values[0][: limits.FIELD_CHARS].strip() if values else ""
-
-    def _layout(self) -> None:
-        """Which fields there are is the sending program's handwriting."""
-        names = list(filter(_is_senders, self._fields))[:60]
-        self.marks += [f"has:{name}" for name in names]
-
-    def _sender(self) -> None:
+    def _sender(self) -> tuple[str, str]:
         author = self._get("from")
         if not author:
-            return
+            return "", ""
         self.passages.append(("from", author.rpartition("<")[0].replace('"', "")))
         user, domain = _last_address(author)
         self.sender_site = site(domain)
@@ -67,21 +58,23 @@ class Header:
             if value := self._get(name):
                 other = site(_last_address(value)[1])
                 self.marks += f"{name}:{other}", f"{name}:{self._relation(other)}"
-        for signature in self._fields.get("dkim-signature", ())[:3]:
+        for signature in self._fields.all_raw("dkim-signature")[:3]:
             if signer := _SIGNER.search(signature, 0, limits.FIELD_CHARS):
                 other = site(signer[1].lower())
                 self.marks += f"dkim:{other}", f"dkim:{self._relation(other)}"
+        return user, domain
 
-    def _recipients(self) -> None:
-        for name in "to", "cc":
-            if value := self._get(name):
+    def _recipients(self, author: tuple[str, str]) -> None:
+        everyone = self._get("to")
+        for name, value in ("to", everyone), ("cc", self._get("cc")):
+            if value:
                 self.marks.append(f"{name}-count:{rough(value.count('@'))}")
-        if to := self._get("to").partition(",")[0]:
+        if to := everyone.partition(",")[0]:
             user, domain = _last_address(to)
             name = to.rpartition("<")[0].strip('" ').lower()
             form = "bare" if "<" not in to else "named" if name else "bracketed"
             self.marks.append(f"to:{'named after address' if user and name == user else form}")
-            if user and (user, domain) == _last_address(self._get("from")):
+            if user and (user, domain) == author:
                 self.marks.append("to:the sender")
             if len(user) > 2 and user in self.subject.lower():
                 self.marks.append("to:named in subject")
@@ -109,7 +102,7 @@ class Header:
 def subject_and_sender(raw: bytes) -> tuple[str, str]:
     """As a person would see them in a list of mail."""
     fields = Walk(raw, []).fields
-    return fields.get("subject", [""])[0][:200], fields.get("from", [""])[0][:200]
+    return fields.get("subject")[:200], fields.get("from")[:200]
 
 
 def _last_address(value: str) -> tuple[str, str]:
@@ -119,8 +112,8 @@ def _last_address(value: str) -> tuple[str, str]:
 
 
 @lru_cache(2048)
-def _is_senders(name: str) -> bool:
-    return len(name) < 60 and not _IGNORED.match(name)
+def _presence_mark(name: str) -> str:
+    return f"has:{name}" if len(name) < 60 and not _IGNORED.match(name) else ""
 
 
 @lru_cache(8)

@@ -1,6 +1,7 @@
 """HTML to the text that its reader sees, and the links and pictures in it."""
 
 import re
+from functools import lru_cache
 from html import unescape
 from typing import NamedTuple
 
@@ -8,17 +9,12 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from . import limits, styles
 
-_FLAGS = re.I | re.A
+_TAG_START = re.compile(r"(</?[a-zA-Z][a-zA-Z0-9]{0,9}+)(?=[\s/>])", re.A)
 _BLOCK = re.compile(
-    r"<(?=/?(?:t[dhr]|p|div|[bh]r|table|li|h\d|[uod]l|d[dt]|center|blockquote|pre|section|article"
-    r"|header|footer|option|address|caption)[\s/>])",
-    _FLAGS,
+    r"t[dhr]|p|div|[bh]r|table|li|h\d|[uod]l|d[dt]|center|blockquote|pre|section|article"
+    r"|header|footer|option|address|caption"
 )
-# HTML5 parsers copy each unclosed formatting element into every later paragraph, so 20 KB can
-# become gigabytes. Under the prefix `x-` they are ordinary inline elements.
-_FORMATTING = r"(?=(?:[abisu]|font|strong|em|big|code|nobr|small|strike|tt)[\s/>])"
-_OPENS_FORMATTING = re.compile("<" + _FORMATTING, _FLAGS)
-_CLOSES_FORMATTING = re.compile("</" + _FORMATTING, _FLAGS)
+_FORMATTING = re.compile(r"[abisu]|font|strong|em|big|code|nobr|small|strike|tt")
 # Tested at every `<`, in comments too, so no quoting trick gets an endless tag past it.
 _SPACE = r" \t\n\f\r"
 _VALUE = rf"""(?:"[^"<]*+"|'[^'<]*+'|(?!["'])[^{_SPACE}<>]*+)"""
@@ -36,6 +32,7 @@ _TAG = re.compile(r"<[^<>]*+>")
 _NEVER_SHOWN = ["style", "script", "title", "iframe", "noembed", "noframes"]
 _STYLED = "[style],[hidden],x-font[color],body[text]"
 _STYLE_CHARS = 2000
+_OLDER_ATTRIBUTES = frozenset(("color", "text", "bgcolor", "background"))
 
 
 class Page(NamedTuple):
@@ -54,7 +51,6 @@ class Renderer:
 
     def render(self, html: str) -> Page:
         html, unparsed = self._bounded(html)
-        html = _CLOSES_FORMATTING.sub("</x-", _OPENS_FORMATTING.sub("<x-", html))
         tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
         if tree.body is None:
             return Page(unparsed, [], [])
@@ -75,7 +71,9 @@ class Renderer:
             if len(html) > room:  # padding may come before the message or after it
                 html = html[: room // 2] + ">" + html[len(html) - room // 2 :]
         self._chars += len(html)
-        html, unparsed = _BLOCK.sub(" <", html), ""
+        pieces = _TAG_START.split(html)
+        pieces[1::2] = map(_retagged, pieces[1::2])
+        html, unparsed = "".join(pieces), ""
         if (tags := html.count("<")) > self._tags_left:
             self._marks.append("limit:html")
             cut = len(html) - len(html.split("<", self._tags_left + 1)[-1]) - 1
@@ -84,6 +82,16 @@ class Renderer:
         if self._chars > _HARMLESS_CHARS:
             html = _ENDLESS_TAG.sub("&lt;", html)
         return html, unparsed
+
+
+@lru_cache(1024)
+def _retagged(start: str) -> str:
+    name = start.lstrip("</")
+    if _FORMATTING.fullmatch(name.lower()):
+        # HTML5 parsers copy each unclosed formatting element into every later paragraph, so 20 KB
+        # can become gigabytes. Under another name they are ordinary inline elements.
+        return f"{start.removesuffix(name)}x-{name}"
+    return f" {start}" if _BLOCK.fullmatch(name.lower()) else start
 
 
 def _unescaped(text: str) -> str:
@@ -104,12 +112,12 @@ def _remove_hidden(tree: LexborHTMLParser) -> int:
     seen: set[int] = set()
     inherited: dict[int, styles.Style] = {}
     for node in tree.css(_STYLED):
-        attributes = node.attrs
+        attributes = node.attributes
         declared = attributes.get("style")
         if declared and not styles.may_hide(declared[:_STYLE_CHARS]) and "hidden" not in attributes:
             continue
-        if node.mem_id not in seen and _computed(node, inherited).hides_text:
-            removed += _remove_unless_restyled(node, _computed(node, inherited), seen)
+        if node.mem_id not in seen and styles.hides_text(style := _computed(node, inherited)):
+            removed += _remove_unless_restyled(node, style, seen)
     return removed
 
 
@@ -121,8 +129,8 @@ def _remove_unless_restyled(top: LexborNode, style: styles.Style, seen: set[int]
         seen.add(element.mem_id)
         for child in element.iter(include_text=True):
             if child.is_element_node:
-                inner = style if style.gone else _own_style(child).over(style)
-                if inner.hides_text:
+                inner = style if style.gone else _style_of(child, style)
+                if styles.hides_text(inner):
                     pending.append((child, inner))
             elif child.is_text_node:
                 unseen_text.append(child)
@@ -143,16 +151,18 @@ def _computed(node: LexborNode, known: dict[int, styles.Style]) -> styles.Style:
         ancestor = ancestor.parent
     style = known.get(ancestor.mem_id, styles.PAGE) if ancestor is not None else styles.PAGE
     for element in reversed(chain):
-        style = known[element.mem_id] = _own_style(element).over(style)
+        style = known[element.mem_id] = _style_of(element, style)
     return style
 
 
-def _own_style(element: LexborNode) -> styles.Style:
+def _style_of(element: LexborNode, style: styles.Style) -> styles.Style:
+    """`style` is that of its parent."""
     attributes = element.attributes
-    style = styles.parse((attributes.get("style") or "")[:_STYLE_CHARS])
-    if attributes.keys().isdisjoint(("hidden", "color", "text", "bgcolor", "background")):
-        return style
-    ink = attributes.get("color") or attributes.get("text") or ""
-    paper = "picture" if attributes.get("background") else attributes.get("bgcolor") or ""
-    older = styles.Style(ink=styles.colour(ink[:60]), paper=styles.colour(paper[:60]))
-    return style.over(older)._replace(gone=style.gone or "hidden" in attributes)
+    if not _OLDER_ATTRIBUTES.isdisjoint(attributes):
+        ink = attributes.get("color") or attributes.get("text") or ""
+        paper = "picture" if attributes.get("background") else attributes.get("bgcolor") or ""
+        older = styles.Style(False, None, None, styles.colour(ink[:60]), styles.colour(paper[:60]))
+        style = styles.over(older, style)
+    if declared := attributes.get("style"):
+        style = styles.over(styles.parse(declared[:_STYLE_CHARS]), style)
+    return style._replace(gone=True) if "hidden" in attributes else style

@@ -1,7 +1,7 @@
 """Find the text parts that a mail client would show, however broken the message is.
 
-fast-mail-parser reads each header block. The cutting at boundaries is done here, because the
-library's whole-message parse is all or nothing: one damaged part hides every other.
+The cutting at boundaries is done here, because fast-mail-parser's whole-message parse is all or
+nothing: one damaged part hides every other.
 Damage and every bound that is reached are noted in `marks`. Nothing here raises on bad mail.
 """
 
@@ -9,13 +9,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fast_mail_parser import ParseError, parse_email_tree
-
 from . import charsets, limits, transfer
+from .fields import NAME, VALUE, Fields
 
-Fields = dict[str, list[str]]  # by lower-case name, in order of first appearance
-
-_FIELD = rb"[!-9;-~]++[ \t]*+:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+"
+_FIELD = rf"{NAME}[ \t]*+:{VALUE}".encode()
 _HEADER_BLOCK = re.compile(rb"(?:%s){0,%d}+" % (_FIELD, limits.HEADER_FIELDS))
 _ANY_FIELD = re.compile(rb"^" + _FIELD, re.M)
 _VITAL_FIELD = re.compile(
@@ -31,14 +28,14 @@ class Entity(NamedTuple):
     """A message or a part. Its body is `raw[start:end]`, which is not copied until it is needed."""
 
     fields: Fields
-    kind: str
-    filename: str
+    content_type: str
     raw: bytes
     start: int
     end: int
 
-    def field(self, name: str) -> str:
-        return self.fields[name][0][: limits.FIELD_CHARS] if name in self.fields else ""
+    @property
+    def kind(self) -> str:
+        return self.content_type.partition(";")[0].strip().lower() or "text/plain"
 
 
 class Text(NamedTuple):
@@ -66,19 +63,11 @@ class Walk:
 
     def _entity(self, raw: bytes, start: int, end: int) -> Entity:
         head, body_start = self._header_block(raw, start, end)
-        if not head.isascii():
-            head = _transcode(head, raw[start : min(end, body_start + 4096)])
         try:
-            parsed = parse_email_tree(head + b"\n\n", mode="metadata")
-        except ParseError:
-            self._marks.append("damage:header")
-            return Entity({}, "text/plain", "", raw, body_start, end)
-        fields = {name.lower(): values for name, values in parsed.headers.items()}
-        if len(fields) < len(parsed.headers):  # one name in several letter cases
-            fields = {}
-            for name, values in parsed.headers.items():
-                fields.setdefault(name.lower(), []).extend(values)
-        return Entity(fields, parsed.content_type, parsed.filename, raw, body_start, end)
+            fields = Fields(head.decode())
+        except UnicodeDecodeError:
+            fields = Fields(_in_own_charset(head, raw[start : min(end, body_start + 4096)]))
+        return Entity(fields, fields.get("content-type"), raw, body_start, end)
 
     def _header_block(self, raw: bytes, start: int, end: int) -> tuple[bytes, int]:
         """The header fields, and where the body starts."""
@@ -105,8 +94,8 @@ class Walk:
     def _texts(self, entity: Entity, depth: int) -> list[Text]:
         kind = entity.kind
         self._marks.append(f"part:{kind[:60]}")
-        if "." in entity.filename:
-            self._marks.append(f"file:{entity.filename.rpartition('.')[2][:10].lower()}")
+        if "." in (filename := entity.fields.filename()):
+            self._marks.append(f"file:{filename.rpartition('.')[2][:10].lower()}")
         is_message = kind in ("message/rfc822", "message/global")
         if not is_message and not kind.startswith("multipart/"):
             is_text = kind.startswith(("text/", "message/")) or "/" not in kind
@@ -126,11 +115,11 @@ class Walk:
         return [text for texts in children for text in texts]
 
     def _attached_message(self, entity: Entity, depth: int) -> list[Text]:
-        if entity.field("content-transfer-encoding").lower().startswith(("base64", "quoted")):
+        if entity.fields.get("content-transfer-encoding").lower().startswith(("base64", "quoted")):
             inner = self._message(self._decoded(entity))
         else:
             inner = self._entity(entity.raw, entity.start, entity.end)
-        return [Text(inner.field("subject"), False), *self._texts(inner, depth + 1)]
+        return [Text(inner.fields.get("subject"), False), *self._texts(inner, depth + 1)]
 
     def _innermost(self, entity: Entity) -> list[Text]:
         """Text wrapped in too many layers: the last part that says it is text is read."""
@@ -144,7 +133,7 @@ class Walk:
 
     def _parts(self, entity: Entity) -> Iterator[Entity]:
         raw, start, end = entity.raw, entity.start - 1, entity.end
-        declared = _BOUNDARY.search(entity.field("content-type"))
+        declared = _BOUNDARY.search(entity.content_type)
         delimiter = b"\n--" + (declared[1] or declared[2]).rstrip().encode() if declared else b""
         at = raw.find(delimiter, start, end) if delimiter else -1
         if at < 0:
@@ -182,29 +171,25 @@ class Walk:
         if size < entity.end - entity.start:
             self._marks.append("limit:text")
         self._decoded_bytes_left -= size
-        encoding = entity.field("content-transfer-encoding").lower().strip('" ')
+        encoding = entity.fields.get("content-transfer-encoding").lower().strip('" ')
         return transfer.undo(entity.raw[entity.start : entity.start + size], encoding, self._marks)
 
     def _leaf(self, entity: Entity) -> list[Text]:
         data = self._decoded(entity)
-        is_html = entity.kind == "text/html"
-        label = _CHARSET.search(entity.field("content-type"))
+        is_html = (kind := entity.kind) == "text/html"
+        label = _CHARSET.search(entity.content_type)
         if is_html and not label:
             label = _CHARSET.search(data[:1024].decode("latin-1"))  # in a <meta> tag
         content = charsets.decode(data, label[1] if label else "")
         if not content or content.isspace():
             return []
-        if not entity.kind.startswith("text/"):
+        if not kind.startswith("text/"):
             is_html = bool(_LOOKS_LIKE_HTML.search(content, 0, 1024))
         return [Text(content, is_html)]
 
 
-def _transcode(head: bytes, opening: bytes) -> bytes:
-    """Raw 8-bit headers are UTF-8 or else, as in mail clients, in the message's own charset."""
-    try:
-        head.decode()
-    except UnicodeDecodeError:
-        label = _CHARSET.search(opening.decode("latin-1"))
-        usable = label and not label[1].lower().startswith("utf")
-        return charsets.decode(head, label[1] if label and usable else "latin1").encode()
-    return head
+def _in_own_charset(head: bytes, opening: bytes) -> str:
+    """As mail clients read raw 8-bit headers that are not UTF-8."""
+    label = _CHARSET.search(opening.decode("latin-1"))
+    usable = label and not label[1].lower().startswith("utf")
+    return charsets.decode(head, label[1] if label and usable else "latin1")

@@ -9,14 +9,15 @@ WHITE: Colour = (255, 255, 255)
 BLACK: Colour = (0, 0, 0)
 UNKNOWN: Colour = ()  # a picture, or a colour that is not read here: text on it counts as seen
 
-_DECLARATION = re.compile(r"([a-z-]{1,30})\s*:\s*([^;!]*)")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)", re.S)
 _LENGTH = re.compile(r"(-?\d*\.?\d+)([a-z%]*)")
 _HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})\b")
 _RGB = re.compile(r"rgba?\(\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)(?:[\s,/]+(\d*\.?\d+))?")
-_SUSPECT = re.compile(
-    r":\s*+(?:none|hidden|collapse|transparent|white|#?f|rgb|-\d|[012.]\D|/\*)|/\*|background|opac"
-    r"|size:\s*+\d++(?:%|\Z)"
+_OFFSETS = ("text-indent", "left", "top", "margin-left", "margin-top")
+_SIZES = ("height", "max-height", "width", "max-width")
+_LOOKS = (
+    *("display", "opacity", "overflow", "visibility", "font", "font-size", "color"),
+    *("background", "background-color", "background-image"),
 )
 _PIXELS = {"em": 16.0, "rem": 16.0, "%": 0.16, "pt": 4 / 3, "in": 96.0, "cm": 38.0, "mm": 3.8}
 
@@ -30,44 +31,61 @@ class Style(NamedTuple):
     ink: Colour | None = None
     paper: Colour | None = None
 
-    def over(self, outer: "Style") -> "Style":
-        inherited = (
-            theirs if own is None else own for own, theirs in zip(self, outer, strict=True)
-        )
-        return Style(*inherited)  # type: ignore[arg-type]
-
-    @property
-    def hides_text(self) -> bool:
-        return bool(self.gone or self.tiny or self.invisible) or _alike(self.ink, self.paper)
-
 
 PAGE = Style(False, False, False, BLACK, WHITE)
 
 
 @lru_cache(4096)
+def over(own: Style, outer: Style) -> Style:
+    return Style._make(
+        theirs if ours is None else ours for ours, theirs in zip(own, outer, strict=True)
+    )
+
+
+@lru_cache(4096)
+def hides_text(style: Style) -> bool:
+    return bool(style.gone or style.tiny or style.invisible) or _alike(style.ink, style.paper)
+
+
+@lru_cache(4096)
+def may_hide(declarations: str) -> bool:
+    """A quick first look that spares most elements the walk through their ancestors."""
+    return hides_text(over(parse(declarations), PAGE))
+
+
+@lru_cache(4096)
 def parse(declarations: str) -> Style:
-    text = declarations.lower()
-    rules = dict(_DECLARATION.findall(_COMMENT.sub("", text) if "/*" in text else text))
+    """Whole styles seldom recur between senders. Their parts do, so those are cached too."""
+    text = _COMMENT.sub("", declarations) if "/*" in declarations else declarations
+    return _style(*filter(None, map(_rule, text.split(";"))))
+
+
+@lru_cache(4096)
+def _rule(declaration: str) -> tuple[str, str] | None:
+    """None for one that cannot hide text."""
+    name, _, value = declaration.lower().partition(":")
+    name, value = name.strip(), value.partition("!")[0].strip()
+    if name in _OFFSETS:
+        return ("off the page", "") if (_pixels(value) or 0) <= -500 else None
+    if name in _SIZES:
+        return ("no room", "") if (size := _pixels(value)) is not None and size <= 1 else None
+    return (name, value) if name in _LOOKS else None
+
+
+@lru_cache(4096)
+def _style(*pairs: tuple[str, str]) -> Style:
+    rules = dict(pairs)
     size = _pixels(rules.get("font-size") or rules.get("font"))
     visibility = rules.get("visibility")
-    ink = colour(rules.get("color"))
     invisible = visibility.startswith(("hidden", "collapse")) if visibility else None
     backdrop = rules.get("background-image") or rules.get("background-color")
     return Style(
         gone=_is_gone(rules),
         tiny=None if size is None else size < 3,
         invisible=True if _is_clear(rules.get("color", "")) else invisible,
-        ink=ink,
+        ink=colour(rules.get("color")),
         paper=colour(backdrop or rules.get("background")),
     )
-
-
-@lru_cache(4096)
-def may_hide(declarations: str) -> bool:
-    """A quick first look that spares most elements the walk through their ancestors."""
-    if not _SUSPECT.search(declarations.lower()):
-        return False
-    return parse(declarations).over(PAGE).hides_text
 
 
 @lru_cache(1024)
@@ -84,20 +102,12 @@ def colour(value: str | None) -> Colour | None:
 
 
 def _is_gone(rules: dict[str, str]) -> bool:
-    if rules.get("display", "").startswith("none"):
-        return True
-    if (opacity := _pixels(rules.get("opacity"))) is not None and opacity < 0.06:
-        return True
-    if rules.get("overflow", "").startswith("hidden"):
-        sizes = (
-            _pixels(rules.get(name)) for name in ("height", "max-height", "width", "max-width")
-        )
-        if any(size is not None and size <= 1 for size in sizes):
-            return True
-    if "-" not in "".join(rules.values()):
-        return False
-    offsets = ("text-indent", "left", "top", "margin-left", "margin-top")
-    return any((_pixels(rules[name]) or 0) <= -500 for name in offsets if name in rules)
+    return (
+        rules.get("display", "").startswith("none")
+        or ((opacity := _pixels(rules.get("opacity"))) is not None and opacity < 0.06)
+        or ("no room" in rules and rules.get("overflow", "").startswith("hidden"))
+        or "off the page" in rules
+    )
 
 
 def _pixels(length: str | None) -> float | None:

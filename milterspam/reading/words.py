@@ -10,6 +10,7 @@ A token's key is a polynomial hash, 32 bits wide, salted by its field. Its lowes
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from zlib import crc32
 
 import numpy as np
@@ -22,11 +23,16 @@ Keys = NDArray[np.uint32]
 BODY, HEADER = 0, 1
 _STEM_LETTERS = 5
 _BASE = 0x9E3779B1
+_INVERSE = pow(_BASE, -1, 2**32)
 _MOST_CHARS = limits.TEXT_CHARS + 50 * limits.FIELD_CHARS
 # The even constants keep the zone bit as it is.
-_FIRST, _SECOND = np.uint32(0x85EBCA6B), np.uint32(0xC2B2AE36)
-_STEM, _CAPITALS = np.uint32(0x27D4EB2E), np.uint32(0x165667B2)
-_SPACE, _SIGN, _LETTER = 0, 1, 2
+# All are arrays, which numpy takes faster than it does numbers.
+_FIRST, _SECOND, _STEM, _CAPITALS, _ZONE_BIT, _EIGHT, _DATE_SHIFT = (
+    np.array(number, np.uint32)
+    for number in (0x85EBCA6B, 0xC2B2AE36, 0x27D4EB2E, 0x165667B2, 1, 8, 18)
+)
+_SPACE, _SIGN, _LETTER, _CAPITAL = (np.array(bits, np.uint8) for bits in (0, 1, 2, 6))
+_MARGIN = " " * _STEM_LETTERS
 _UNSPACED_SCRIPTS = ((0xE00, 0xF00), (0x1000, 0x10A0), (0x1780, 0x1800))  # Thai to Khmer
 _MONTHS = (
     "january february march april may june july august september october november december "
@@ -34,18 +40,20 @@ _MONTHS = (
 )
 
 
-def _character_tables() -> tuple[Keys, NDArray[np.uint8]]:
-    lower = np.arange(2**16, dtype=np.uint32)
-    cased = "".join(map(chr, range(0x590))).replace("\u0130", "I").lower()
-    lower[:0x590] = np.frombuffer(cased.encode("utf-32-le"), np.uint32)
-    kinds = np.full(2**16, _SIGN, np.uint8)
-    kinds[0x100:0x2000] = _LETTER
-    kinds[[code for code in range(0x100) if chr(code).isalnum()]] = _LETTER
-    kinds[[0x60C, 0x61B, 0x61F, 0x6D4, 0x964]] = _SIGN  # Arabic and Indic punctuation
+def _character_traits() -> Keys:
+    """By code point: its kind in the low byte, and above it the distance to its lower case."""
+    traits = np.full(2**16, _SIGN, np.uint32)
+    traits[0x100:0x2000] = _LETTER
+    traits[[code for code in range(0x100) if chr(code).isalnum()]] = _LETTER
+    traits[[0x60C, 0x61B, 0x61F, 0x6D4, 0x964]] = _SIGN  # Arabic and Indic punctuation
     for first, end in _UNSPACED_SCRIPTS:
-        kinds[first:end] = _SIGN
-    kinds[:0x21] = kinds[0x7F:0xA1] = _SPACE
-    return lower, kinds
+        traits[first:end] = _SIGN
+    traits[:0x21] = traits[0x7F:0xA1] = _SPACE
+    lower = "".join(map(chr, range(0x590))).replace("\u0130", "I").lower()
+    distances = np.frombuffer(lower.encode("utf-32-le"), np.int32) - np.arange(0x590)
+    capitals = np.flatnonzero(distances > 0)
+    traits[capitals] = distances[capitals] << 8 | _CAPITAL
+    return traits
 
 
 def _powers(first: int, base: int) -> Keys:
@@ -54,63 +62,66 @@ def _powers(first: int, base: int) -> Keys:
     return factors.cumprod(dtype=np.uint32)
 
 
-_LOWER, _KINDS = _character_tables()
+_TRAITS = _character_traits()
 _POWERS = _powers(1, _BASE)
-_INVERSES = _powers(0x632BE5AA, pow(_BASE, -1, 2**32))
+_INVERSES = _powers(0x632BE5AA * _INVERSE % 2**32, _INVERSE)
 
 
-def mark_keys(marks: Sequence[str], zone: int) -> list[int]:
-    return [crc32(mark.encode()) & ~1 | zone for mark in marks]
+def mark_keys(marks: Sequence[str], zone: int) -> Keys:
+    keys = np.fromiter(map(crc32, map(str.encode, marks)), np.uint32, len(marks))
+    return keys | _ZONE_BIT if zone else keys & ~_ZONE_BIT
 
 
-@lru_cache(64)
-def _salt(field: str) -> int:
-    return mark_keys([field], HEADER)[0] if field else 0
+@lru_cache(256)
+def _salts(fields: tuple[str, ...]) -> Keys:
+    return np.where([bool(field) for field in fields], mark_keys(fields, HEADER), 0)
 
 
 class Words:
     """The tokens of some passages, given as (field, text). The field of the body is empty."""
 
     def __init__(self, passages: Sequence[tuple[str, str]]) -> None:
-        self._fields = [field for field, _ in passages]
-        self._text = f" {' '.join([text for _, text in passages])[: _MOST_CHARS - 2]} "
+        self._fields, texts = zip(*passages, strict=True)
+        self._text = f" {' '.join(texts)[: _MOST_CHARS - 1 - len(_MARGIN)]}{_MARGIN}"
         codes = np.frombuffer(self._text.encode("utf-32-le", "surrogatepass"), np.uint32)
-        kinds = _KINDS.take(codes, mode="clip")
-        # Two characters are in one token only if both are letters.
-        cuts = ((kinds[:-1] & kinds[1:]) != _LETTER).nonzero()[0] + 1
-        firsts = kinds.take(cuts).nonzero()[0]
-        self._starts, self._ends = starts, ends = cuts.take(firsts), cuts.take(firsts + 1)
+        traits = _TRAITS.take(codes, mode="clip")
+        kinds = traits.astype(np.uint8)
+        # Two characters are in one token only if both are letters. A cut lies after its place.
+        cuts = ((kinds[:-1] & kinds[1:]) < _LETTER).nonzero()[0]
+        openings = kinds[1:].take(cuts)
+        firsts = openings.astype(bool).nonzero()[0]
+        self._befores, self._lasts = befores, lasts = cuts.take(firsts), cuts[1:].take(firsts)
 
-        lower = _LOWER.take(codes, mode="wrap")
-        sums = (lower * _POWERS[: len(codes)]).cumsum(dtype=np.uint32)
-        before, inverses = sums.take(starts - 1), _INVERSES.take(starts)
-        self._plain = (sums.take(ends - 1) - before) * inverses
-        self._owners = np.cumsum([len(text) + 1 for _, text in passages]).searchsorted(starts)
-        salts = np.array([_salt(field) for field in self._fields], np.uint32).take(self._owners)
-        is_date = _DATES.take(_DATES.searchsorted(self._plain), mode="clip") == self._plain
-        words = np.where(is_date, _STEM, self._plain) + salts
+        sums = ((codes + (traits >> _EIGHT)) * _POWERS[: len(codes)]).cumsum(dtype=np.uint32)
+        earlier, inverses = sums.take(befores), _INVERSES.take(befores)
+        self._plain = plain = (sums.take(lasts) - earlier) * inverses
+        edges = befores.searchsorted([0, *accumulate(len(text) + 1 for text in texts)])
+        self._counts = edges[1:] - edges[:-1]
+        salts = _salts(self._fields).repeat(self._counts)
+        self._is_date = is_date = _DATES.take(plain >> _DATE_SHIFT) == plain
+        words = np.where(is_date, _STEM, plain) + salts
 
-        is_sign = kinds.take(starts) == _SIGN
+        is_sign = openings.take(firsts) == _SIGN
         self._paired = ((is_sign[:-1] | is_sign[1:]) & (salts[:-1] == salts[1:])).nonzero()[0]
-        pairs = words.take(self._paired) * _FIRST + words[1:].take(self._paired) * _SECOND
-        self._long = ((ends - starts >= _STEM_LETTERS) & ~is_date).nonzero()[0]
-        stems = (sums.take(starts + (_STEM_LETTERS - 1), mode="clip") - before) * inverses + salts
-        self._loud = (lower != codes).take(ends - 1).nonzero()[0]
+        self._long = ((lasts - befores >= _STEM_LETTERS) > is_date).nonzero()[0]
+        self._loud = (kinds.take(lasts) > _LETTER).nonzero()[0]
+        stems = (sums[_STEM_LETTERS:].take(befores) - earlier) * inverses + salts
         self.keys: list[Keys] = [
             words,
-            pairs,
+            (words[:-1] * _FIRST + words[1:] * _SECOND).take(self._paired),
             stems.take(self._long) + _STEM,
             words.take(self._loud) + _CAPITALS,
         ]
-        self._is_date = is_date
 
     def names(self) -> Iterator[str]:
         """What each of `keys` stands for, in the same order."""
-        spans = zip(self._starts.tolist(), self._ends.tolist(), self._is_date, strict=True)
+        spans = zip(
+            (self._befores + 1).tolist(), (self._lasts + 1).tolist(), self._is_date, strict=True
+        )
         words = [
             "(date or small number)" if date else self._text[a:b].lower() for a, b, date in spans
         ]
-        prefixes = [(field := self._fields[owner]) and f"{field}:" for owner in self._owners]
+        prefixes = np.repeat([name and f"{name}:" for name in self._fields], self._counts).tolist()
         yield from map(str.__add__, prefixes, words)
         for i in self._paired:
             gap = "" if min(words[i], words[i + 1]) >= "\u0e00" else " "
@@ -120,6 +131,8 @@ class Words:
 
 
 # Days, months and years are all one token: when mail was written says nothing of the next mail.
-_DATES = np.zeros(1, np.uint32)
-_date_words = [*map(str, [*range(100), *range(1990, 2050)]), *(f"0{n}" for n in range(10)), _MONTHS]
-_DATES = np.sort(Words([("", " ".join(_date_words))])._plain)
+# Each has a slot of its own here, by the top bits of its hash.
+_DATES = np.ones(2 ** (32 - int(_DATE_SHIFT)), np.uint32)
+DATE_WORDS = [*map(str, [*range(100), *range(1990, 2050)]), *(f"0{n}" for n in range(10)), _MONTHS]
+_hashes = Words([("", " ".join(DATE_WORDS))])._plain
+_DATES[_hashes >> _DATE_SHIFT] = _hashes

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import UserError
 from ..mailboxes.samples import Evidence
 from ..model import Floats
+from ..model.index import KeyIndex
 from ..reading import Keys
 from .examples import Example
 from .selection import Counts
@@ -15,6 +17,7 @@ from .selection import Counts
 Mask = NDArray[np.bool_]
 Places = NDArray[np.intp]
 
+NOTHING_IN_COMMON = "these messages have no words in common, so there is nothing to learn"
 _BATCH = 1000
 _SKETCH = 8  # two messages are one campaign when so many tokens, picked by hash, are the same
 _SCRAMBLE = np.uint32(0x9E3779B1)
@@ -26,6 +29,8 @@ class Corpus:
         self.is_spam: Mask = np.array([sample.is_spam for sample in self.samples])
         self.is_correction: Mask = self.has(Evidence.CORRECTION)
         self.keys = self._vocabulary(examples)
+        if not len(self.keys):
+            raise UserError(NOTHING_IN_COMMON)
         self._presence, self._repeats = self._matrices(examples)
         self.campaigns = self._campaigns()  # for each message, the place of its first near copy
 
@@ -80,13 +85,14 @@ class Corpus:
     def _matrices(self, examples: Sequence[Example]) -> tuple[Any, Any]:
         from scipy.sparse import csr_array, vstack
 
+        index = KeyIndex(self.keys)
         all_columns = np.empty(sum(len(example.keys) for example in examples), np.int32)
         row_ends, repeats, filled = [np.zeros(1, np.int32)], [], 0
         for batch in _batches(examples):
-            columns = self._columns(np.concatenate([example.keys for example in batch]))
+            columns, is_known = index.find(np.concatenate([example.keys for example in batch]))
             sizes = [size for e in batch for size in (e.body_size, len(e.keys) - e.body_size)]
             edges = np.cumsum([0, *sizes])
-            known = np.flatnonzero(columns >= 0)
+            known = np.flatnonzero(is_known)
             all_columns[filled : filled + len(known)] = columns[known]
             row_ends.append((filled + known.searchsorted(edges[1:])).astype(np.int32))
             filled += len(known)
@@ -102,17 +108,6 @@ class Corpus:
         del repeats
         parts = np.ones(filled, np.float32), all_columns[:filled], np.concatenate(row_ends)
         return csr_array(parts, shape=all_repeats.shape), all_repeats
-
-    def _columns(self, keys: Keys) -> NDArray[np.int32]:
-        """-1 for a key outside the vocabulary. Looking keys up in order is several times faster."""
-        columns = np.full(len(keys), -1, np.int32)
-        if len(self.keys):
-            packed = np.sort(keys.astype(np.uint64) << 32 | np.arange(len(keys), dtype=np.uint64))
-            ordered = (packed >> 32).astype(np.uint32)
-            found = self.keys.searchsorted(ordered)
-            known = self.keys.take(found, mode="clip") == ordered
-            columns[packed.astype(np.uint32)[known]] = found[known]
-        return columns
 
     def _campaigns(self) -> Places:
         """A min-hash of each body. Words that occur in one message only are already gone."""

@@ -11,7 +11,7 @@ import numpy as np
 from ..config import Config
 from ..errors import UserError
 from ..model import Floats, zone_length
-from .corpus import Corpus, Places
+from .corpus import NOTHING_IN_COMMON, Corpus, Places
 from .minimise import minimise
 from .selection import Counts, best
 
@@ -38,7 +38,7 @@ def fit(corpus: Corpus, weights: Floats, config: Config) -> Fit:
     if config.weights == "fitted" and (reported := corpus.is_correction & (weights > 0)).any():
         columns = np.union1d(columns, np.flatnonzero(corpus.messages_with(reported)))
     if not len(columns):
-        raise UserError("these messages have no words in common, so there is nothing to learn")
+        raise UserError(NOTHING_IN_COMMON)
     if config.weights == "plain":
         return plain(corpus, counts, columns)
     return _fitted(corpus, weights, _log_ratios(counts.of(columns)), columns)

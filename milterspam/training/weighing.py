@@ -54,7 +54,8 @@ def _contradicted(corpus: Corpus, log_odds: Floats, used: Mask, depth: float) ->
     ham_edge, ham_median = levels(~corpus.is_spam, 1 - depth)
     middle = (spam_median + ham_median) / 2
     like_spam, like_ham = log_odds > max(spam_edge, middle), log_odds < min(ham_edge, middle)
-    return used & np.where(corpus.is_spam, like_ham, like_spam)
+    found: Mask = used & np.where(corpus.is_spam, like_ham, like_spam)
+    return found
 
 
 def mislabelling_mailboxes(corpus: Corpus, log_odds: Floats, used: Mask) -> tuple[list[str], Mask]:

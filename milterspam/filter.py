@@ -2,19 +2,22 @@
 
 import os
 import time
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from .config import SPAM_SCORE, Config
 from .errors import UserError, describe, log
 from .model import Model
 from .model import file as model_file
 from .policy import HAM, SPAM, UNSURE, Envelope, Verdict, reason_to_skip
-from .reading import Keys, Reader
+from .reading import Content, Keys, Reader, Tokens
 
 GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 GTUBE_SCORE = 1000.0
 _GTUBE_TEXT = GTUBE.decode()
 _FEWEST_TEXT_FEATURES = 3
+
+T = TypeVar("T")
 
 
 def verdict_on(keys: Keys, has_links: bool, model: Model) -> Verdict:
@@ -32,6 +35,22 @@ def unsure(state: str, model: Model | None) -> Verdict:
     return Verdict(UNSURE, 0.0, model.scale.probability(0.0), state, model.id)
 
 
+def _scored(content: Content, model: Model) -> Verdict:
+    return verdict_on(Tokens(content, model.reader.as_in_paper).keys, content.has_links, model)
+
+
+def _guarded(
+    stage: Callable[..., T], given: object, model: Model | None, *more: object
+) -> T | Verdict:
+    try:
+        return stage(given, model, *more)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust library is not an Exception
+        log(f"could not score a message: {describe(error)}")
+        return unsure("error", model)
+
+
 class Filter:
     def __init__(self, config: Config, model: Model | None = None) -> None:
         self.config = config
@@ -42,24 +61,28 @@ class Filter:
 
     def judge(self, raw: bytes, envelope: Envelope | None = None) -> Verdict:
         """Never raises: trouble of ours is no evidence against a message."""
+        return self.judge_all([raw], envelope)[0]
+
+    def judge_all(self, raws: Iterable[bytes], envelope: Envelope | None = None) -> list[Verdict]:
+        """Each stage runs for all in a row, which keeps its code in the processor's cache."""
         model = self.model
-        try:
-            gtube = Verdict(SPAM, GTUBE_SCORE, 1.0, "", model.id if model else "")
-            if GTUBE in raw:
-                return gtube
+        results = [_guarded(self._opened, raw, model, envelope) for raw in raws]
+        return [
+            result if isinstance(result, Verdict) else _guarded(_scored, result, model)
+            for result in results
+        ]
+
+    def _opened(
+        self, raw: bytes, model: Model | None, envelope: Envelope | None
+    ) -> Verdict | Content:
+        if GTUBE not in raw:
             if envelope and (reason := reason_to_skip(envelope, self.config)):
                 return unsure(reason, model)
             if model is None:
                 return unsure("untrained", model)
-            tokens = self.reader_of(model).read(raw)
-            if _GTUBE_TEXT in tokens.content.body:
-                return gtube
-            return verdict_on(tokens.keys, tokens.content.has_links, model)
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # a panic in a Rust library is not an Exception
-            log(f"could not score a message: {describe(error)}")
-            return unsure("error", model)
+            if _GTUBE_TEXT not in (content := self.reader_of(model).content(raw)).body:
+                return content
+        return Verdict(SPAM, GTUBE_SCORE, 1.0, "", model.id if model else "")
 
     def reader_of(self, model: Model) -> Reader:
         tag = self.config.subject_tag or model.reader.subject_tag

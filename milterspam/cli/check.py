@@ -3,7 +3,7 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ..errors import UserError, describe, printable
@@ -61,13 +61,17 @@ def _check(
     judge: Filter, wants_json: bool, piped: bytes, messages: Sequence[Stored]
 ) -> tuple[str, list[str]]:
     lines, errors = [], []
-    for stored in messages:
-        try:
-            raw = piped if stored.path == "-" else stored.read(judge.config.max_message_bytes)
-        except UnreadableError as error:
-            errors.append(f"{stored.name}: not scored: {error}")
-            continue
-        verdict = judge.judge(raw)
+    opened: list[Stored] = []
+
+    def contents() -> Iterator[bytes]:
+        for stored in messages:
+            try:
+                yield piped if stored.path == "-" else stored.read(judge.config.max_message_bytes)
+                opened.append(stored)
+            except UnreadableError as error:
+                errors.append(f"{stored.name}: not scored: {error}")
+
+    for stored, verdict in zip(opened, judge.judge_all(contents()), strict=True):
         if verdict.state == "error":
             errors.append(f"{stored.name}: not scored")
         if wants_json:

@@ -131,7 +131,7 @@ class _Connection(asyncio.Protocol):
             return
         if reply:
             self.transport.write(reply)
-        elif self._tcp_socket and _QUICKACK:
+        elif self._tcp_socket and _QUICKACK and not session.has_quit:
             # With no answer to carry it, a delayed ACK would stall the MTA's next write for 40 ms.
             self._tcp_socket.setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
         if session.at_end:

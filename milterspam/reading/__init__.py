@@ -11,7 +11,7 @@ from . import limits, paper
 from .content import Content, extract
 from .words import BODY, HEADER, Keys, Words, mark_keys
 
-__all__ = ["BODY", "HEADER", "TOKENIZER_VERSION", "Keys", "Reader", "Tokens"]
+__all__ = ["BODY", "HEADER", "TOKENIZER_VERSION", "Content", "Keys", "Reader", "Tokens"]
 
 # Raise this when a change gives other tokens for the same mail: `status` then asks for retraining.
 TOKENIZER_VERSION = 1
@@ -43,4 +43,8 @@ class Reader(NamedTuple):
     subject_tag: str = ""
 
     def read(self, raw: bytes) -> Tokens:
-        return Tokens(extract(raw, self.max_bytes, self.subject_tag), self.as_in_paper)
+        return Tokens(self.content(raw), self.as_in_paper)
+
+    def content(self, raw: bytes) -> Content:
+        """The first half of `read`. In bulk, it is faster to do each half for many in a row."""
+        return extract(raw, self.max_bytes, self.subject_tag)

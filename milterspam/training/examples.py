@@ -14,10 +14,11 @@ from ..mailboxes.listing import LeftOut
 from ..mailboxes.samples import Evidence, Sample
 from ..mailboxes.stored import UnreadableError, is_mail
 from ..parallel import in_batches
-from ..reading import Keys, Reader, Tokens
+from ..reading import Content, Keys, Reader, Tokens
 
 Progress = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
 
+_FIRST_HEADER_KEY = np.uint32(2**31)
 _OUR_TAG = re.compile(rb"\nX-Spam(?:-Flag|-Status)?: Y")
 
 
@@ -80,44 +81,48 @@ def _load_scipy() -> None:
 def _read_batch(reader: Reader, samples: Sequence[Sample]) -> _Batch:
     outcomes: list[_Facts | str] = []
     all_keys, all_counts = [np.empty(0, np.uint32)], [np.empty(0, np.intp)]
-    for sample in samples:
-        try:
-            raw = sample.stored.read(reader.max_bytes)
-        except UnreadableError as error:
-            outcomes.append(str(error))
+    for opened in [_open(reader, sample) for sample in samples]:
+        if isinstance(opened, str):
+            outcomes.append(opened)
             continue
-        if not is_mail(raw):
-            outcomes.append("not mail")
-            continue
-        try:
-            tokens = reader.read(raw)
-        except Exception as error:  # one message must not stop every training to come
-            outcomes.append(f"failed in the reader ({type(error).__name__})")
-            continue
-        # Rotated by one bit, the keys sort by zone first.
-        keys = np.sort(tokens.keys >> 1 | tokens.keys << 31)
-        edges = np.concatenate(([True], keys[1:] != keys[:-1], [True])).nonzero()[0][
-            : len(keys) + 1
-        ]
-        keys = keys.take(edges[:-1])
-        all_keys.append(keys)
+        content, was_tagged = opened
+        keys = _rotated(Tokens(content, reader.as_in_paper).keys, 1)  # to sort by zone first
+        keys.sort()
+        is_edge = np.ones(len(keys) + 1, bool)
+        np.not_equal(keys[1:], keys[:-1], is_edge[1:-1])
+        edges = is_edge.nonzero()[0]
+        all_keys.append(keys := keys.take(edges[:-1]))
         all_counts.append(edges[1:] - edges[:-1])
-        body_size = int(keys.searchsorted(np.uint32(2**31)))
-        tagged = sample.evidence is Evidence.UNTOUCHED and bool(
-            _OUR_TAG.search(b"\n" + raw[: 2**17])
-        )
-        identity = fingerprint(tokens), _date(tokens), tokens.content.has_links
-        outcomes.append(_Facts(*identity, len(keys), body_size, tagged))
+        body_size = int(keys.searchsorted(_FIRST_HEADER_KEY))
+        identity = fingerprint(content), _date(content), content.has_links
+        outcomes.append(_Facts(*identity, len(keys), body_size, was_tagged))
     keys, counts = np.concatenate(all_keys), np.concatenate(all_counts)
-    return _Batch(outcomes, keys << 1 | keys >> 31, np.minimum(counts - 1, 255).astype(np.uint8))
+    return _Batch(outcomes, _rotated(keys, 31), np.minimum(counts - 1, 255).astype(np.uint8))
 
 
-def fingerprint(tokens: Tokens) -> str:
+def _rotated(keys: Keys, bits: int) -> Keys:
+    return keys >> np.uint32(bits) | keys << np.uint32(32 - bits)
+
+
+def _open(reader: Reader, sample: Sample) -> tuple[Content, bool] | str:
+    """Its content, and whether it lies untouched where our tag put it; or why it is left out."""
+    try:
+        raw = sample.stored.read(reader.max_bytes)
+        if not is_mail(raw):
+            return "not mail"
+        is_untouched = sample.evidence is Evidence.UNTOUCHED
+        return reader.content(raw), is_untouched and bool(_OUR_TAG.search(b"\n" + raw[: 2**17]))
+    except UnreadableError as error:
+        return str(error)
+    except Exception as error:  # one message must not stop every training to come
+        return f"failed in the reader ({type(error).__name__})"
+
+
+def fingerprint(content: Content) -> str:
     """Of what the reader is shown, so copies match whatever their route or encoding.
 
     A few words do not identify a message, so short ones must also share their other tokens.
     """
-    content = tokens.content
     shown = f"{content.subject}\0{content.body}".encode(errors="replace").translate(
         None, b" \t\r\n>"
     )
@@ -126,9 +131,9 @@ def fingerprint(tokens: Tokens) -> str:
     return hashlib.sha256(shown).hexdigest()[:24]
 
 
-def _date(tokens: Tokens) -> float | None:
+def _date(content: Content) -> float | None:
     try:
-        parts = parsedate_tz(tokens.content.date[:100])
+        parts = parsedate_tz(content.date[:100])
         return float(mktime_tz(parts)) if parts else None
     except (ValueError, OverflowError, IndexError):
         return None

@@ -105,7 +105,10 @@ class Walk:
             return self._innermost(entity)
         if is_message:
             return self._attached_message(entity, depth)
-        children = [self._texts(part, depth + 1) for part in self._parts(entity)]
+        parts = self._parts(entity)
+        if kind == "multipart/digest":
+            parts = (p._replace(content_type=p.content_type or "message/rfc822") for p in parts)
+        children = [self._texts(part, depth + 1) for part in parts]
         if not children:
             return self._leaf(entity)
         if kind == "multipart/alternative":

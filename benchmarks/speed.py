@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from functools import partial
 from statistics import geometric_mean, median
 
 from tests.rig.mtas import Postfix
@@ -90,15 +91,19 @@ def postfix(space):
     with (
         Daemon(space.folder(), model=model, trusted_networks=[]) as daemon,
         Postfix(daemon.spec) as filtered,
+        Daemon(space.folder(), model=model) as trusting,  # smtp-source is on loopback
+        Postfix(trusting.spec) as unscored,
         Postfix() as bare,
     ):
-        ours, theirs = in_turns(lambda: burst(filtered), lambda: burst(bare))
-        counts = daemon.report()["counts"]
-    assert counts["ham"] + counts["spam"] == 5 * count
-    rates, share = (f"{count / each:.0f}/s" for each in (ours, theirs)), theirs / ours
-    row(
-        "Postfix under smtp-source, against no milter", *rates, f"{share:.0%}", "95%", share >= 0.95
-    )
+        ours, floor, theirs = in_turns(*(partial(burst, mta) for mta in (filtered, unscored, bare)))
+        counts = daemon.report()["counts"] | {"trusted": trusting.report()["counts"]["trusted"]}
+    assert counts["ham"] + counts["spam"] == counts["trusted"] == 5 * count
+    for work, taken in (
+        ("Postfix under smtp-source, against no milter", ours),
+        ("the same, answering without scoring", floor),
+    ):
+        rates, share = (f"{count / each:.0f}/s" for each in (taken, theirs)), theirs / taken
+        row(work, *rates, f"{share:.0%}", "95%", share >= 0.95)
 
 
 def start_up(space):

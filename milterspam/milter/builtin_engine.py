@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import socket
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,7 @@ _QUICKACK = getattr(socket, "TCP_QUICKACK", None)
 
 
 def run(service: Service, listener: socket.socket) -> None:
+    sys.setswitchinterval(0.001)  # how long the thread for large mail may keep the loop waiting
     uvloop.run(_Worker(service).serve(listener))
 
 

@@ -74,7 +74,10 @@ class Transaction:
             self._head += lines
 
     def body(self, chunk: bytes) -> None:
-        if self._take(len(chunk)):
+        """Line ends become LF as they arrive: 10 MB of them at once would hold up other mail."""
+        if self._take(len(chunk := chunk.replace(b"\r\n", b"\n"))):
+            if chunk.startswith(b"\n") and self._body.endswith(b"\r"):
+                del self._body[-1]
             self._body += chunk
 
     def finish(self, queue_id: bytes) -> Action:

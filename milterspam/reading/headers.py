@@ -35,8 +35,9 @@ class Header:
         self.sender_site = ""
         names = dict.fromkeys(fields.names)
         self.passages = [(name, self._get(name)) for name in _WORDY_FIELDS if name in names]
+        short = [name for name in names if len(name) < 60]
         # Which fields there are is the sending program's handwriting.
-        self.marks = list(filter(None, map(_presence_mark, names)))[:60]
+        self.marks = list(filter(None, map(_presence_mark, short)))[:60]
         self.marks += [f"{key}:{self._get(key).lower()}" for key in _SHORT_FIELDS if key in names]
         self._recipients(self._sender())
         self._identifiers()
@@ -113,7 +114,7 @@ def _last_address(value: str) -> tuple[str, str]:
 
 @lru_cache(2048)
 def _presence_mark(name: str) -> str:
-    return f"has:{name}" if len(name) < 60 and not _IGNORED.match(name) else ""
+    return f"has:{name}" if not _IGNORED.match(name) else ""
 
 
 @lru_cache(8)

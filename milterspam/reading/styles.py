@@ -47,20 +47,20 @@ def hides_text(style: Style) -> bool:
     return bool(style.gone or style.tiny or style.invisible) or _alike(style.ink, style.paper)
 
 
-@lru_cache(4096)
+@lru_cache(2048)
 def may_hide(declarations: str) -> bool:
     """A quick first look that spares most elements the walk through their ancestors."""
     return hides_text(over(parse(declarations), PAGE))
 
 
-@lru_cache(4096)
+@lru_cache(1024)
 def parse(declarations: str) -> Style:
     """Whole styles seldom recur between senders. Their parts do, so those are cached too."""
     text = _COMMENT.sub("", declarations) if "/*" in declarations else declarations
-    return _style(*filter(None, map(_rule, text.split(";"))))
+    return _style(*dict(filter(None, map(_rule, text.split(";")))).items())
 
 
-@lru_cache(4096)
+@lru_cache(2048)
 def _rule(declaration: str) -> tuple[str, str] | None:
     """None for one that cannot hide text."""
     name, _, value = declaration.lower().partition(":")
@@ -69,10 +69,10 @@ def _rule(declaration: str) -> tuple[str, str] | None:
         return ("off the page", "") if (_pixels(value) or 0) <= -500 else None
     if name in _SIZES:
         return ("no room", "") if (size := _pixels(value)) is not None and size <= 1 else None
-    return (name, value) if name in _LOOKS else None
+    return (name, value[:60]) if name in _LOOKS else None
 
 
-@lru_cache(4096)
+@lru_cache(1024)
 def _style(*pairs: tuple[str, str]) -> Style:
     rules = dict(pairs)
     size = _pixels(rules.get("font-size") or rules.get("font"))

@@ -162,7 +162,7 @@ def test_the_bound_on_silence(tmp_path, model, engine):
 
 
 def test_past_the_bound_on_bytes_large_mail_passes_and_small_is_scored(tmp_path, model, engine):
-    large = b"X-Spam: Yes\n" + message(mail.SPAM_TEXT + "\n" * 200_000)
+    large = b"X-Spam: Yes\n" + message(mail.SPAM_TEXT + "\n" * 400_000)
     with Daemon(tmp_path, model=model, engine=engine, max_buffered_bytes=2**19) as daemon:
         with negotiated(daemon) as hoarder:
             hoarder.sendall(ENVELOPE + codec.packet(codec.BODY, bytes(60_000)) * 8)

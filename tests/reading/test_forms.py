@@ -70,6 +70,9 @@ FORMS = {
         b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
         + base64.encodebytes(message(text))
     ),
+    "in a digest": lambda text: multipart(
+        b"\n" + encoded(in_base64(text), "base64"), kind="digest"
+    ),
     "behind a large picture": lambda text: multipart(PICTURE, part(text)),
     "behind an inline picture": lambda text: html(
         f'<img src="data:image/png;base64,{"A" * 2**20}"><p>{text}'

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from milterspam.reading import Reader
+from milterspam.reading.words import DATE_WORDS
 from tests.rig.mail import SPAM, html, message, tokens
 
 RELAY = b"Received: from helo (mail.example.net [203.0.113.9])\n\tby mx.example.org; 1 Jan 2026\n"
@@ -92,3 +93,11 @@ def test_links():
 def test_every_key_has_a_name():
     read = Reader().read(RELAY + html("<p>FREE 发票 $5 <a href='https://a.example'>here</a>"))
     assert set(read.names()) == set(read.keys.tolist())
+
+
+def test_every_date_word_is_one_token():
+    assert tokens(message(" ".join(DATE_WORDS))) == tokens(message("1999"))
+
+
+def test_an_emoji_is_not_a_capital():
+    assert not [token for token in tokens(message("a gift 🎁")) if "capitals" in token]

@@ -1,0 +1,44 @@
+"""What a released version stored opens, whole, in this one.
+
+Each folder here was written by the release that brought in its format, from the bundled mail.
+Never write one again: add a folder for a new format.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from milterspam.demo import MAIL
+from milterspam.model.file import load
+from tests.rig.mail import bundled
+from tests.rig.processes import check
+from tests.rig.site import Site
+
+FORMATS = sorted(Path(__file__).parent.glob("format-*"))
+
+
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
+def stored(request):
+    return request.param
+
+
+def test_the_model_gives_the_verdicts_that_it_gave(stored):
+    for name, letters in json.loads((stored / "verdicts.json").read_text()).items():
+        assert (
+            "".join(line["verdict"][0] for line in check(stored / "model", MAIL / name)) == letters
+        )
+
+
+def test_kept_mail_and_pending_corrections_are_all_learned(stored, tmp_path):
+    site = Site(tmp_path)
+    # A plain copy is dated today, so the kept spam has not expired.
+    shutil.copytree(stored, site.model.parent, copy_function=shutil.copy)
+    site.put("one", "", bundled("ham")[:20])
+    names = [path.name for path in site.model.parent.glob("model.*/**/*") if path.is_file()]
+    spam, ham = (sum(label in name for name in names) for label in ("spam", "ham"))
+    assert min(spam, ham) >= 2
+    assert site.train() == (spam, ham + 20)
+    site.run("rollback")
+    assert load(str(site.model)).id == load(str(stored / "model")).id

@@ -23,7 +23,11 @@ T = TypeVar("T")
 def verdict_on(keys: Keys, has_links: bool, model: Model) -> Verdict:
     """Header fields alone condemn no message: it needs some known words, or a link."""
     score, text_features = model.score(keys)
-    if text_features < _FEWEST_TEXT_FEATURES and not has_links:
+    if model.reader.as_in_paper:  # it reads no header, and so few words that one or two are usual
+        is_thin = not text_features and score >= SPAM_SCORE
+    else:
+        is_thin = text_features < _FEWEST_TEXT_FEATURES and not has_links
+    if is_thin:
         return unsure("thin", model)
     label = SPAM if score >= SPAM_SCORE else HAM
     return Verdict(label, score, model.scale.probability(score), "", model.id)

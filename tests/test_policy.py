@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,8 @@ from milterspam.filter import Filter
 from milterspam.model.file import load
 from milterspam.policy import Edit, Envelope, Verdict, decide, reason_to_skip, status_text
 from milterspam.reading import Reader
-from tests.rig.mail import SPAM, TEST_SPAM, message
+from tests.rig.mail import BUNDLED, SPAM, TEST_SPAM, message
+from tests.rig.processes import run
 
 REMOTE = Envelope("192.0.2.1", "a@example.net", ["user@example.org"])
 
@@ -104,8 +106,16 @@ def test_too_little_evidence_is_unsure(judge):
     assert judge(message("", "")).state == "thin"
 
 
+def test_the_papers_filter_judges_by_one_word_but_not_by_its_prior_alone(tmp_path):
+    run("train", *BUNDLED, "--weights", "plain", "--features", 800, "--model", tmp_path / "model")
+    model = load(str(tmp_path / "model"))
+    judge = Filter(Config(), model).judge
+    assert judge(message("guaranteed", "")).score > model.base_score
+    assert Filter(Config(), replace(model, bias=1000.0)).judge(message("", "")).state == "thin"
+
+
 def test_a_fault_in_the_reader_is_no_evidence(shared_model, monkeypatch):
-    monkeypatch.setattr(Reader, "read", lambda *_: 1 / 0)
+    monkeypatch.setattr(Reader, "content", lambda *_: 1 / 0)
     verdict = Filter(Config(), load(str(shared_model))).judge(SPAM)
     assert (verdict.label, verdict.state) == ("unsure", "error")
     assert decide(verdict, REMOTE, {}, None, Config(reject_score=5)).name == "passed"

@@ -13,7 +13,7 @@ from .codec import Packet, ProtocolError, packet, strings
 
 REMOTE_NAME, REMOTE_ADDRESS = "client.example", "192.0.2.1"  # set aside for documentation
 
-_FIELD = re.compile(rb"([!-9;-~]++)[ \t]*+: ?(.*+(?:\n[ \t].*+)*+)\n?")
+_FIELD = re.compile(rb"([!-9;-~]++)[ \t]*+: ?(.*+(?>(?:\n[ \t].*+)*))\n?")
 _OFFER = codec.OPTIONS.pack(codec.VERSION, 0x1FF, 0x1FFFFF)
 
 Field = tuple[bytes, bytes]

@@ -10,7 +10,7 @@ from fast_mail_parser import ParseError, parse_email_tree
 
 from . import limits
 
-NAME, VALUE = r"[!-9;-~]++", r"[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+"
+NAME, VALUE = r"[!-9;-~]++", r"[^\n]*+\n?+(?>(?:[ \t][^\n]*+\n?+)*)"
 _FIELD = re.compile(rf"({NAME})[ \t]*+:({VALUE})")
 _ENCODED_CHARS = 8 * limits.FIELD_CHARS
 

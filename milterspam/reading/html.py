@@ -24,7 +24,7 @@ _ATTRIBUTE = (
 )
 _ENDLESS_TAG = re.compile(
     rf"<(?=/?[a-zA-Z])(?!/?[^{_SPACE}/<>]++"
-    rf"(?:{_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}}+[{_SPACE}/]*+>)"
+    rf"(?>(?:{_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}})[{_SPACE}/]*+>)"
 )
 _HARMLESS_CHARS = 24_000  # too few to hold a tag that costs much
 _PADDING = re.compile(r"base64,[\w+/=\s]++|<!--.*?(?:-->|\Z)", re.S | re.A)

@@ -5,7 +5,7 @@ import re
 from . import limits
 from .hosts import rough, shape, site
 
-_URL = re.compile(r"\s*(?:https?:)?//([^/?#\s@]*+@)?+([\w.%-]*+)(:\d+)?+", re.I)
+_URL = re.compile(r"\s*(?:https?:)?//([^/?#\s@]*+@)?([\w.%-]*+)(:\d+)?", re.I)
 _IN_TEXT = re.compile(r"://[^\s<>\"]+")
 _SHOWN_HOST = re.compile(r"\s*(?:https?://|www\.)([\w.-]+)", re.I)
 

@@ -13,7 +13,7 @@ from . import charsets, limits, transfer
 from .fields import NAME, VALUE, Fields
 
 _FIELD = rf"{NAME}[ \t]*+:{VALUE}".encode()
-_HEADER_BLOCK = re.compile(rb"(?:%s){0,%d}+" % (_FIELD, limits.HEADER_FIELDS))
+_HEADER_BLOCK = re.compile(rb"(?:%s){0,%d}" % (_FIELD, limits.HEADER_FIELDS))
 _ANY_FIELD = re.compile(rb"^" + _FIELD, re.M)
 _VITAL_FIELD = re.compile(
     rb"\n((?:content-t[a-z-]{3,20}|subject|from) ?:.*(?:\n[ \t].*){0,9})", re.I

@@ -13,9 +13,9 @@ from . import limits
 from .hosts import rough, shape, site
 
 _IP = r"(?:IPv6:)?(\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{0,4}:[0-9a-fA-F:.]{2,44})"
-_CLAIM = re.compile(r"\s*+(?:from|FROM|From)(\s*+\S*+(?:\s++(?!by\s)\S++)*+)")
+_CLAIM = re.compile(r"\s*+(?:from|FROM|From)(\s*+\S*+(?:\s++(?!by\s)\S++)*)")
 # The greeting before the bracket is the client's own claim, and may itself look like an address.
-_CLIENT = re.compile(rf"\((?:[^\s()@]*+@)?+(?:([\w.-]++) ?)?\[{_IP}\]( \(may be forged)?")
+_CLIENT = re.compile(rf"\((?>(?:[^\s()@]*+@)?)(?:([\w.-]++) ?)?\[{_IP}\]( \(may be forged)?")
 _OTHER_CLIENT = re.compile(rf"()[(\[]{_IP}[)\]]()")
 _INSIDE = re.compile(r"(?:10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|f[cd]..:|0000:0000:")
 

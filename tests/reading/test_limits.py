@@ -1,4 +1,5 @@
 import random
+import re
 import resource
 
 import pytest
@@ -9,7 +10,7 @@ from milterspam.reading import Reader
 from tests.rig import mail
 from tests.rig.bombs import BOMBS
 from tests.rig.mail import SPAM_TEXT, message, tokens
-from tests.rig.processes import Daemon, megabytes
+from tests.rig.processes import REPO, Daemon, megabytes
 
 PIECES = [
     *(b"\n", b"\n\n", b"\r\n", b" ", b"\0", b"\xff", b"\xe4\xb8", b"=", b"=?utf-8?b?", b"?=", b"@"),
@@ -72,3 +73,11 @@ def test_only_the_first_bytes_are_read():
     found = tokens(message("early " + "\n" * 5000 + "late"), max_bytes=4096)
     assert "early" in found
     assert "late" not in found
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, as in Debian 12, matches those wrongly. Atomic groups are sound."""
+    possessive = re.compile(r"\)(?:[*+?]|\{[^ ]*?\})\+")
+    sources = list((REPO / "milterspam").rglob("*.py"))
+    assert sources
+    assert not [path.name for path in sources if possessive.search(path.read_text())]

@@ -192,6 +192,7 @@ class Config:
     )
 
 
+_PASTED = "; the file holds no-break spaces, as pasted text does: retype them as plain spaces"
 SETTINGS = {setting.name: setting for setting in fields(Config)}
 
 
@@ -218,10 +219,12 @@ def _read(path: str) -> dict[str, Any]:
 
     with open(path, "rb") as file:
         try:
-            document = yaml.compose(file, yaml.SafeLoader)
+            document = yaml.compose(file.read(), yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else "?"
-            raise UserError(f"{path}, line {line}: not valid YAML: {error.problem}") from None
+            mark = error.problem_mark
+            where = f"{path}, line {mark.line + 1 if mark else '?'}"
+            hint = _PASTED if mark and "\xa0" in (mark.buffer or "") else ""
+            raise UserError(f"{where}: not valid YAML: {error.problem}{hint}") from None
         except yaml.YAMLError as error:
             raise UserError(
                 f"{path}: save it as UTF-8 text: {str(error).splitlines()[0]}"

@@ -53,6 +53,7 @@ def test_flags_win(read):
         ("trusted_networks: [10.0.0.0/33]", "must be an address or a network"),
         ('reject_text: "a\\nb"', "must be one line"),
         ("workers:2", "a space after the colon"),
+        ("workers:\xa02\nobserve: true", "no-break spaces"),
         ("a: [", "not valid YAML"),
         (b"# caf\xe9", "save it as UTF-8"),
     ],

@@ -23,6 +23,7 @@ table { border-collapse: collapse; font-size: 0.9rem }
 th, td { text-align: left; vertical-align: top; padding: 0.25rem 0.5rem;
   border-bottom: 1px solid #e7e5e4 }
 td { overflow-wrap: anywhere; unicode-bidi: isolate; min-width: 3rem }
+td:nth-child(5) { min-width: 12rem }
 th { white-space: nowrap }
 </style>
 <h1>How milterspam would have done on this mail</h1>

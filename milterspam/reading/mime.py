@@ -57,7 +57,7 @@ class Walk:
 
     def _message(self, raw: bytes) -> Entity:
         if b"\r" in raw:
-            raw = raw.replace(b"\r\n", b"\n")
+            raw = raw.replace(b"\r\n" if b"\n" in raw else b"\r", b"\n")
         start = raw.find(b"\n") + 1 if raw.startswith(b"From ") else 0
         return self._entity(raw, start, len(raw))
 

@@ -94,6 +94,7 @@ FORMS = {
     "after a damaged part": lambda text: multipart(BAD_BASE64, part(text)),
     "after a part with no header": lambda text: multipart(b"\xff\xfe no header", part(text)),
     "raw 8-bit header": lambda text: b"X-Note: caf\xe9 \xff\n" + message(text),
+    "lines ended by CR alone": lambda text: message(text).replace(b"\n", b"\r"),
     "no blank line": lambda text: b"Subject: Hello\n" + text.encode(),
     "deeply nested": lambda text: nested(part(text), 60),
     "after a flood of headers": lambda text: (

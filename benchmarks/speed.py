@@ -78,7 +78,8 @@ def in_turns(*works, turns=5):
 
 
 def postfix(space):
-    count, model = 2000, space.trained(space.rows("spamassassin"))
+    count, turns = 1000, 21  # the queue's writes to disk make any one burst unsteady
+    model = space.trained(space.rows("spamassassin"))
     sample = space.folder() / "message"
     sample.write_bytes(load.sized(1024))
 
@@ -95,9 +96,10 @@ def postfix(space):
         Postfix(trusting.spec) as unscored,
         Postfix() as bare,
     ):
-        ours, floor, theirs = in_turns(*(partial(burst, mta) for mta in (filtered, unscored, bare)))
+        bursts = (partial(burst, mta) for mta in (filtered, unscored, bare))
+        ours, floor, theirs = in_turns(*bursts, turns=turns)
         counts = daemon.report()["counts"] | {"trusted": trusting.report()["counts"]["trusted"]}
-    assert counts["ham"] + counts["spam"] == counts["trusted"] == 5 * count
+    assert counts["ham"] + counts["spam"] == counts["trusted"] == turns * count
     for work, taken in (
         ("Postfix under smtp-source, against no milter", ours),
         ("the same, answering without scoring", floor),

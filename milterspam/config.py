@@ -72,6 +72,10 @@ def _line(text: str) -> str:
     return text
 
 
+def _reply(text: str) -> str:
+    return re.sub(r"^550[ -](5\.7\.1 )?", "", _line(text))  # the codes are put before it anyway
+
+
 def _port(text: str) -> Address:
     if (address := parse_address(text)).path:
         raise ValueError("must be inet:HOST:PORT")
@@ -93,7 +97,7 @@ def _mail_pattern(text: str) -> str:
 
 def _sender_pattern(text: str) -> str:
     if "@" not in text:  # a bare local part would let anyone at any domain through
-        raise ValueError(f"must be an address or a domain; did you mean @{text}?")
+        raise ValueError(f'must be an address or a domain; did you mean "@{text}"?')
     return _mail_pattern(text)
 
 
@@ -135,7 +139,7 @@ class Config:
     reject_score: float | None = _setting(
         None, _number(SPAM_SCORE), "Refuse mail with this score or more. `evaluate` suggests one."
     )
-    reject_text: str = _setting("Message refused as spam", _line, "The text after 550 5.7.1.")
+    reject_text: str = _setting("Message refused as spam", _reply, "The text after 550 5.7.1.")
     quarantine_score: float | None = _setting(
         None, _number(SPAM_SCORE), "Put mail with this score or more in the MTA's hold queue."
     )
@@ -192,7 +196,6 @@ class Config:
     )
 
 
-_PASTED = "; the file holds no-break spaces, as pasted text does: retype them as plain spaces"
 SETTINGS = {setting.name: setting for setting in fields(Config)}
 
 
@@ -207,6 +210,8 @@ def parse_flags(flags: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _parse(key: str, text: str, where: str) -> Any:
+    if SETTINGS[key].default in (None, "") and text.strip().lower() == "none":
+        return SETTINGS[key].default
     try:
         return SETTINGS[key].metadata["parse"](text.strip())
     except ValueError as error:
@@ -223,7 +228,7 @@ def _read(path: str) -> dict[str, Any]:
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
             where = f"{path}, line {mark.line + 1 if mark else '?'}"
-            hint = _PASTED if mark and "\xa0" in (mark.buffer or "") else ""
+            hint = _likely_cause(mark.buffer or "", mark.line) if mark else ""
             raise UserError(f"{where}: not valid YAML: {error.problem}{hint}") from None
         except yaml.YAMLError as error:
             raise UserError(
@@ -245,6 +250,14 @@ def _read(path: str) -> dict[str, Any]:
             raise UserError(f"{where}: {key} is set twice; keep one")
         values[key] = _value(key, node, f"{where}: {key}")
     return values
+
+
+def _likely_cause(text: str, line: int) -> str:
+    if "\xa0" in text:
+        return "; the file holds no-break spaces, as pasted text does: retype them as plain spaces"
+    if re.search(r"[\s\[,][@*]", text.splitlines()[line]):
+        return "; put quotes around a value that starts with @ or *"
+    return ""
 
 
 def _value(key: str, node: Any, where: str) -> Any:

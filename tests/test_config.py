@@ -35,6 +35,14 @@ def test_a_file_as_people_save_it(read, content):
     assert read(content) == expected
 
 
+def test_none_turns_a_setting_off(read):
+    assert read("subject_tag: none\nreject_score: None\nmetrics: none") == Config()
+
+
+def test_the_reply_codes_are_not_doubled(read):
+    assert read("reject_text: 550 5.7.1 No").reject_text == "No"
+
+
 def test_flags_win(read):
     assert read(CLEAN, reject_score="20").reject_score == 20
 
@@ -49,7 +57,9 @@ def test_flags_win(read):
         ("workers: 1\nworkers: 2", "line 2: workers is set twice"),
         ("subject_tag: [SPAM]", "put quotes around"),
         ("socket: 8895", "must be unix:PATH"),
-        ("allowed_senders: [example.org]", "did you mean @example.org?"),
+        ("allowed_senders: [example.org]", 'did you mean "@example.org"?'),
+        ("allowed_senders: [@example.org]", "put quotes around"),
+        ("subject_tag: ***SPAM***", "put quotes around"),
         ("trusted_networks: [10.0.0.0/33]", "must be an address or a network"),
         ('reject_text: "a\\nb"', "must be one line"),
         ("workers:2", "a space after the colon"),

@@ -36,8 +36,7 @@ def run(options: Namespace) -> int:
     for lines, errors in in_batches(partial(_check, judge, options.json, piped), messages):
         sys.stdout.write(lines)
         failures += len(errors)
-        for line in errors:
-            warn(line)
+        warn(*errors)
     for reason, count in left_out.counts.items():
         if reason not in _ORDINARY and not options.quiet:
             warn(f"passed over {count:,} {reason}")

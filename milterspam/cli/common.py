@@ -26,8 +26,9 @@ def say(*lines: str) -> None:
     print("".join(f"{printable(line)}\n" for line in lines), end="")
 
 
-def warn(line: str) -> None:
-    print(f"milterspam: {printable(line)}", file=sys.stderr, flush=True)
+def warn(*lines: str) -> None:
+    for line in lines:
+        print(f"milterspam: {printable(line)}", file=sys.stderr, flush=True)
 
 
 def standard_input(most: int) -> bytes:

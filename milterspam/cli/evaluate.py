@@ -2,17 +2,22 @@
 
 import contextlib
 import json
+import os
 from argparse import Namespace
 
 from ..atomic import replacing
+from ..errors import UserError
 from ..evaluation.report import findings, page
 from ..evaluation.rolling import Evaluation, evaluate
 from ..training.material import Material
-from .common import left_out_lines, progress, say, settings
+from .common import left_out_lines, progress, say, settings, warn
 
 
 def run(options: Namespace) -> None:
     config = settings(options)
+    name = options.report or ""
+    if os.path.isfile(name) and not _is_replaceable(name):
+        raise UserError(f"--report: {name} exists and is not an HTML page; give another name")
     # Opened first, so that a bad name is told before the long work. It quotes private mail.
     report = replacing(options.report, 0o600) if options.report else contextlib.nullcontext()
     with report as file, progress(options) as show:
@@ -21,6 +26,7 @@ def run(options: Namespace) -> None:
         evaluation = evaluate(material, config, show)
         if file:
             file.write(page(evaluation).encode())
+    warn(*material.warnings)
     if options.json:
         print(json.dumps(_as_json(evaluation)))
     elif not options.quiet:
@@ -28,11 +34,16 @@ def run(options: Namespace) -> None:
         say(*left_out_lines(material.left_out), "")
         say(*(f"{name + ':':<23}{result}" for name, result in findings(evaluation)))
         if evaluation.suspects:
-            say("", "Most likely filed in the wrong folder:")
+            say("", "Most likely filed in the wrong folder, as scored by a model of the rest:")
         for path, filed_as, score, subject, _ in evaluation.suspects:
             say(f"  as {filed_as:<4}{score:6.1f}  {path}  {subject[:50]}")
         if options.report:
             say("", f"Wrote {options.report}")
+
+
+def _is_replaceable(path: str) -> bool:
+    with open(path, "rb") as file:
+        return path.endswith((".html", ".htm")) or file.read(14) in (b"", b"<!doctype html")
 
 
 def _as_json(evaluation: Evaluation) -> dict[str, object]:

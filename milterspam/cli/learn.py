@@ -31,6 +31,8 @@ def run(options: Namespace) -> int:
         raise UserError(f"no messages in {', '.join(paths)}")
     if filed and not options.quiet:
         say(f"Filed {filed} as {'spam' if options.spam else 'ham'}, for the next training.")
+        if not os.path.exists(config.model):
+            say(f"There is no model at {config.model} yet; if yours is elsewhere, use --model.")
     return int(failures > 0)
 
 

@@ -58,7 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
         "train", "build a model from PATHs or the configured mailboxes", "model", "mail"
     ).add_argument
     add("--dry-run", action="store_true", help="list each folder, its role and counts")
-    add("--force", action="store_true", help="go live even if the gate would refuse")
+    add("--force", action="store_true", help="go live even if the safety checks refuse")
 
     add = command("serve", "run the milter, in the foreground", "model", "socket").add_argument
     add("--engine", metavar="builtin|pymilter", help="default: builtin")
@@ -101,7 +101,13 @@ def build_parser() -> argparse.ArgumentParser:
     add = command(
         "setup", "write a config and print the steps left", "model", "socket", "mta"
     ).add_argument
-    add("--mailboxes", dest="globs", metavar="GLOB", action="append", help="if they are not found")
+    add(
+        "--mailboxes",
+        dest="globs",
+        metavar="GLOB",
+        action="append",
+        help="in quotes, if they are not found",
+    )
 
     command("status", "show what is loaded and how it is doing", "model", "socket", "json")
     command("doctor", "find what is wrong, and how to mend it", "model", "socket", "json", "mta")

@@ -8,6 +8,7 @@ from ..training.trainer import Training, strongest_features, train
 from .common import left_out_lines, progress, say, settings, warn
 
 _TROUBLE = ("unreadable", "encrypted", "damaged", "failed")
+_NEAR_CHANCE = 0.35  # as 1-AUC
 
 
 def run(options: Namespace) -> None:
@@ -16,6 +17,7 @@ def run(options: Namespace) -> None:
         with progress(options) as show:
             material = Material(config, options.spam, options.ham, show)
         _list_folders(material)
+        warn(*material.warnings)
         return
     with progress(options) as show:
         training = train(config, options.spam, options.ham, options.force, show)
@@ -26,6 +28,9 @@ def run(options: Namespace) -> None:
         for reason, names in left_out.names.items():
             if reason.startswith(_TROUBLE):
                 warn(f"left out {left_out.counts[reason]:,} {reason}, such as {names[0]}")
+    warn(*training.material.warnings)
+    if training.learned.model.provenance.error > _NEAR_CHANCE:
+        warn("the model is little better than chance; do both classes hold the same kind of mail?")
     for mailbox in training.learned.ignored_mailboxes:
         warn(f"ignored the mailbox {mailbox}: its labels run against everyone else's")
 
@@ -43,9 +48,9 @@ def _list_folders(material: Material) -> None:
 def _sum_up(training: Training, config: Config) -> None:
     material, corpus, learned = training
     model = learned.model
-    say(
-        f"Read {material.spam:,} spam and {material.ham:,} ham.", *left_out_lines(material.left_out)
-    )
+    kept = f", {material.from_kept:,} of them from {config.model}.kept" * bool(material.from_kept)
+    say(f"Read {material.spam:,} spam and {material.ham:,} ham{kept}.")
+    say(*left_out_lines(material.left_out))
     if learned.doubted:
         say(f"Set aside {learned.doubted:,} that look misfiled; `evaluate` lists such mail.")
     say(f"Kept {len(model.keys):,} features, ranked by {config.selector}.")

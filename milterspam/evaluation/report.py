@@ -42,9 +42,15 @@ def findings(evaluation: Evaluation) -> list[tuple[str, str]]:
         advice = (
             f"none: ham reached {evaluation.ham_scores.max():.1f}, and little spam is far above"
         )
+    last = evaluation.steps[-1]
+    latest = (
+        f"{last.ham_lost.percent:.2f}% of ham lost and {last.spam_missed.percent:.1f}% of spam "
+        "missed, by the model that had learned most"
+    )
     return [
         ("Ham lost", str(evaluation.ham_lost())),
         ("Spam missed", str(evaluation.spam_missed())),
+        ("In the last tenth", latest),
         ("Ranking error (1-AUC)", f"{evaluation.error:.3%}"),
         ("Safe reject_score", advice),
     ]
@@ -78,6 +84,7 @@ def page(evaluation: Evaluation) -> str:
         _table(("Measure", "Result"), findings(evaluation)),
         '<div class="pair">', *pictures, '</div><div class="pair">', *features, "</div>",
         "<h2>Most likely filed in the wrong folder</h2>",
+        "<p>These scores are from a model of the rest of the mail, not from the replay.</p>",
         _table(headings, suspects) if suspects else "<p>None stands out.</p>",
         "</html>\n",
     ))  # fmt: skip

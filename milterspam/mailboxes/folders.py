@@ -83,6 +83,10 @@ def find_folders(root: str, config: Config, left_out: LeftOut) -> list[Folder]:
     return folders
 
 
+def has_junk_name(path: str) -> bool:
+    return _plain(os.path.basename(os.path.abspath(path))).rpartition(".")[2] in _names(_JUNK)
+
+
 def keyword_labels(folder: str) -> dict[str, str]:
     """The flag letters that mean junk or not junk in this folder."""
     path = os.path.join(folder, "dovecot-keywords")

@@ -4,6 +4,7 @@
 
 Each file is a message as it was stored. TIME is when it arrived or, for a correction, when it was
 filed. The file's mtime is when it was last seen in Junk, and its age is counted from then.
+MODEL.kept/.last-run is dated at the last listing, and holds its `junk_folders`, one to a line.
 """
 
 import contextlib
@@ -11,13 +12,14 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..atomic import replacing
 from ..config import Config
 from .corrections import folder_name
-from .samples import Evidence, Sample
+from .samples import Evidence, LastRun, Sample
 from .stored import Stored, UnreadableError
 
 _NAME = re.compile(r"(\d+)\.([0-9a-f]+)\.(spam|ham)\.(filed|untouched|correction)")
@@ -37,9 +39,11 @@ class KeptMail:
         self.folder = f"{config.model}.kept"
         self._stamp = os.path.join(self.folder, ".last-run")
 
-    def last_run(self) -> float:
-        """When the mailboxes were last listed; infinity if never, as nothing can need a rescue."""
-        return os.path.getmtime(self._stamp) if os.path.exists(self._stamp) else float("inf")
+    def last_run(self) -> LastRun:
+        if not os.path.exists(self._stamp):
+            return LastRun()
+        junk_folders = Path(self._stamp).read_text(encoding="utf-8").splitlines()
+        return LastRun(os.path.getmtime(self._stamp), tuple(junk_folders))
 
     def copies(self) -> list[Copy]:
         return [copy for copy in self._all() if not self._has_expired(copy)]
@@ -65,8 +69,8 @@ class KeptMail:
         if listed_at is not None:
             with self._as_owner():
                 os.makedirs(self.folder, 0o700, exist_ok=True)
-                with replacing(self._stamp, 0o600):
-                    pass
+                with replacing(self._stamp, 0o600) as file:
+                    file.write("\n".join(self._config.junk_folders).encode())
                 os.utime(self._stamp, (listed_at, listed_at))
 
     def drop(self, sample: Sample) -> None:

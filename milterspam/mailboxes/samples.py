@@ -1,13 +1,16 @@
 """Which stored messages to learn from, and what each one's place says about it."""
 
+import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import Enum
 from typing import NamedTuple
 
 from ..config import Config
 from ..errors import UserError
-from .folders import HAM, IGNORED, SPAM, TRASH, find_folders, find_mailboxes, keyword_labels
+from .folders import HAM, SPAM, TRASH, find_folders, find_mailboxes, has_junk_name, keyword_labels
 from .listing import LeftOut, Listed, list_maildir, list_path
 from .stored import Stored
 
@@ -39,13 +42,30 @@ class Source(NamedTuple):
     neither: int
 
 
+class LastRun(NamedTuple):
+    """When the mailboxes were last listed. Before the first time, nothing can need a rescue."""
+
+    time: float = math.inf
+    junk_folders: tuple[str, ...] = ()
+
+
 class Gathering:
     def __init__(self) -> None:
         self.samples: list[Sample] = []
         self.sources: list[Source] = []
         self.left_out = LeftOut()
+        self.warnings: list[str] = []
 
-    def add_paths(self, paths: Sequence[str], is_spam: bool) -> None:
+    def add_paths(self, spam: Sequence[str], ham: Sequence[str]) -> None:
+        for path in ham:
+            if os.path.realpath(path) in map(os.path.realpath, spam):
+                raise UserError(f"{path} is given as both --spam and --ham")
+            if has_junk_name(path):
+                self.warnings.append(f"--ham {path} is named like junk; are the flags swapped?")
+        self._add_paths(spam, is_spam=True)
+        self._add_paths(ham, is_spam=False)
+
+    def _add_paths(self, paths: Sequence[str], is_spam: bool) -> None:
         for path in paths:
             listed = used = list_path(path, self.left_out)
             if not is_spam and any("S" in message.flags for message in listed):
@@ -54,29 +74,41 @@ class Gathering:
             samples = [Sample(found.stored, is_spam, arrived=found.times()[0]) for found in used]
             self._add(path, SPAM if is_spam else HAM, samples, len(listed))
 
-    def add_mailboxes(self, config: Config, last_run: float) -> None:
-        """Mail that moved since `last_run` may have been rescued from Junk."""
+    def add_mailboxes(self, config: Config, last_run: LastRun) -> None:
+        """Mail that moved since `last_run`, or whose folder is junk no longer, may be rescued."""
         mailboxes = find_mailboxes(config.mailboxes)
         if not mailboxes:
             raise UserError(
                 f"no folder matches `mailboxes` ({', '.join(config.mailboxes)}); "
                 "is the mail store mounted, and may this user read it?"
             )
+        for pattern in config.mailboxes:
+            if not find_mailboxes((pattern,)):
+                self.warnings.append(f"no folder matches {pattern} in `mailboxes`")
+        withdrawn = tuple(set(last_run.junk_folders) - set(config.junk_folders))
+        earlier = replace(config, junk_folders=withdrawn)
         for mailbox in mailboxes:
+            former = find_folders(mailbox.root, earlier, LeftOut()) if withdrawn else []
+            former_junk = {folder.path for folder in former if folder.role == SPAM}
             for folder in find_folders(mailbox.root, config, self.left_out):
                 try:
                     listed = list_maildir(folder.path, self.left_out)
                 except OSError as error:
                     self.left_out.add(f"unreadable ({error.strerror})", folder.path)
                     continue
-                found = self._label(listed, folder.path, folder.role, mailbox.name, last_run)
+                since = last_run.time
+                if folder.path in former_junk:
+                    since = 0.0
+                elif folder.role == TRASH:  # spam is thrown away too, so that is no rescue
+                    self.left_out.add("in Trash", count=len(listed))
+                    self._add(folder.path, TRASH, [], len(listed))
+                    continue
+                found = self._label(listed, folder.path, folder.role, mailbox.name, since)
                 self._add(folder.path, folder.role, list(found), len(listed))
 
     def _label(
-        self, listed: list[Listed], path: str, role: str, mailbox: str, last_run: float
+        self, listed: list[Listed], path: str, role: str, mailbox: str, since: float
     ) -> Iterator[Sample]:
-        if role == TRASH:
-            return
         keywords = keyword_labels(path)
         for message in listed:
             marked = {keywords[flag] for flag in message.flags if flag in keywords}
@@ -91,8 +123,8 @@ class Gathering:
             elif role == HAM and seen:
                 is_spam, evidence = False, Evidence.FILED
             else:
-                self.left_out.add("in other folders" if role == IGNORED else "unread")
-                if voted < last_run:
+                self.left_out.add("unread" if role == HAM else "in other folders")
+                if voted < since:
                     continue
                 is_spam, evidence = False, Evidence.OUT_OF_JUNK
             yield Sample(message.stored, is_spam, mailbox, evidence, arrived, voted)

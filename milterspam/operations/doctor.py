@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..config import Config
 from ..errors import UserError, describe
 from ..filter import GTUBE
-from ..mailboxes.samples import Gathering
+from ..mailboxes.samples import Gathering, LastRun
 from ..mailboxes.stored import UnreadableError
 from ..milter.client import Client, Message
 from ..milter.codec import ProtocolError
@@ -19,6 +19,7 @@ from .status import Status
 
 _FILES_OPENED = 200
 _ENOUGH_MAIL = 20  # to say that all of it looks local
+_MOUNT = "mount the mail store, or correct `mailboxes`"
 _FETCHMAIL = "/etc/fetchmailrc"
 _TEST = Message([(b"Subject", b"milterspam doctor")], GTUBE + b"\n")
 
@@ -74,10 +75,12 @@ def _mailboxes(config: Config) -> Iterator[Finding]:
         return
     gathering = Gathering()
     try:
-        gathering.add_mailboxes(config, float("inf"))
+        gathering.add_mailboxes(config, LastRun())
     except UserError as error:
-        yield critical("mailboxes", str(error), "mount the mail store, or correct `mailboxes`")
+        yield critical("mailboxes", str(error), _MOUNT)
         return
+    for text in gathering.warnings:
+        yield warning("mailbox-glob", text, _MOUNT)
     samples, failures = gathering.samples, Counter[str]()
     for sample in (opened := samples[:: max(1, len(samples) // _FILES_OPENED)]):
         try:

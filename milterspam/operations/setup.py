@@ -6,6 +6,7 @@ import os
 import pwd
 import shlex
 import sys
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from ..errors import UserError
 from ..mailboxes.folders import find_mailboxes
 from .mta import Mta
 from .sample import sample_config
+from .system import READ, WRITE, obstacle
 
 DAEMON_USER = "milterspam"
 _UNITS = Path(__file__).parent / "units"
@@ -24,16 +26,35 @@ _SHIPPED_PROGRAM = "/opt/milterspam/bin/milterspam"
 _READ_ANYTHING = "CAP_DAC_READ_SEARCH"
 
 
+class Trouble(str):
+    """A line that is printed even under --quiet."""
+
+
+def require_unchanged(path: str, flags: Mapping[str, str], globs: list[str] | None) -> None:
+    """Flags that differ from an existing config would be dropped without a word."""
+    if not os.path.exists(path):
+        return
+    config, wanted = configuration.load(path), configuration.parse_flags(_absolute(flags))
+    if globs:
+        wanted["mailboxes"] = tuple(map(os.path.abspath, globs))
+    if changed := [key for key, value in wanted.items() if getattr(config, key) != value]:
+        raise UserError(
+            f"{path} exists and is never written over; set {' and '.join(changed)} there, "
+            "or delete it and run this again"
+        )
+
+
 def set_up(path: str, flags: Mapping[str, str], mta: Mta | None, globs: list[str]) -> Iterator[str]:
-    """Yields the lines to print. A file that exists is never written over."""
+    """Yields the lines to print. A config that exists, or an edited unit, is never written over."""
     path = os.path.abspath(path)
     yield f"MTA: {mta.name}" if mta else "MTA: neither Postfix nor Sendmail was found"
     if os.path.exists(path):
         yield f"Keeping {path}"
     else:
-        values: dict[str, object] = {**flags, "mailboxes": list(map(os.path.abspath, globs))}
-        if "model" in flags:
-            values["model"] = os.path.abspath(flags["model"])
+        values: dict[str, object] = {
+            **_absolute(flags),
+            "mailboxes": list(map(os.path.abspath, globs)),
+        }
         if others := mta and mta.spam_filters():
             values["observe"] = True
             yield f"Another filter is at work ({others[0]}), so milterspam will only observe."
@@ -44,7 +65,7 @@ def set_up(path: str, flags: Mapping[str, str], mta: Mta | None, globs: list[str
     if roots:
         yield f"Mailboxes: {len(roots)}, at {', '.join(config.mailboxes)}"
     else:
-        yield f"Mailboxes: none found. Set `mailboxes` in {path} before you go on."
+        yield Trouble(f"Mailboxes: none found. Set `mailboxes` in {path}, and run this again.")
     if proposed := _untrusted_own_networks(mta, config):
         networks = json.dumps([*map(str, config.trusted_networks), *proposed])
         yield "The MTA relays for other hosts too. If only your own mail comes from them, set:"
@@ -54,8 +75,17 @@ def set_up(path: str, flags: Mapping[str, str], mta: Mta | None, globs: list[str
     units = []
     for name, text in _units(path, config, trainer, reads_others).items():
         units.append(os.path.join(os.path.dirname(path), name))
-        if not os.path.exists(units[-1]):
-            _write(units[-1], text)
+        if not os.path.exists(units[-1]) or _is_as_written(Path(units[-1])):
+            _write(units[-1], _signed(text))
+        else:
+            yield f"Keeping {units[-1]}, which was edited. Delete it to have it written again."
+    for part in sys.executable, __file__:
+        if closed := obstacle("nobody", part, READ):
+            yield Trouble(
+                f"The daemon's account cannot run this installation, since {closed} is closed to "
+                "it. Install under /opt, with /usr/bin/python3 and a umask of 022."
+            )
+            break
     yield from ("", "Now run, as root:")
     yield from (f"  {step}" for step in _steps(config, trainer, units))
     if mta:
@@ -64,6 +94,20 @@ def set_up(path: str, flags: Mapping[str, str], mta: Mta | None, globs: list[str
         yield f"  # Postfix: smtpd_milters = {{ {config.socket}, default_action=accept }}"
         yield f"  # Sendmail: INPUT_MAIL_FILTER(`milterspam', `S={config.socket.for_sendmail()}')"
     yield from ("", f"Then `{_command(path, 'doctor')}` sends a test message and checks it all.")
+
+
+def _absolute(flags: Mapping[str, str]) -> dict[str, str]:
+    return {key: os.path.abspath(text) if key == "model" else text for key, text in flags.items()}
+
+
+def _signed(unit: str) -> str:
+    """The checksum tells a unit that may be fitted to the config again from an edited one."""
+    return f"# Written by `milterspam setup` ({zlib.crc32(unit.encode()):08x}).\n{unit}"
+
+
+def _is_as_written(unit: Path) -> bool:
+    text = unit.read_text(errors="replace")
+    return text == _signed(text.partition("\n")[2])
 
 
 def _write(path: str, text: str) -> None:
@@ -127,8 +171,11 @@ def _steps(config: Config, trainer: str, units: list[str]) -> Iterator[str]:
         pwd.getpwnam(DAEMON_USER)
     except KeyError:
         yield f"useradd --system --user-group --shell /usr/sbin/nologin {DAEMON_USER}"
-    if _state(config) != _state(Config()):
-        yield shlex.join(["install", "-d", "-o", trainer, _state(config)])
+    if (state := _state(config)) != _state(Config()):
+        if not os.path.isdir(state) or not os.listdir(state):
+            yield shlex.join(["install", "-d", "-o", trainer, state])
+        elif obstacle(trainer, state, WRITE):  # other things live there, so it is not given away
+            yield f"# let {trainer} write to {state}, or give `model` a folder of its own"
     if config.socket.path:  # the folder hands its group to the socket
         group = "postfix" if config.socket.path.startswith("/var/spool/postfix/") else DAEMON_USER
         folder = os.path.dirname(config.socket.path)

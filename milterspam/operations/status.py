@@ -65,6 +65,10 @@ class Status:
     def _file_findings(self) -> Iterator[Finding]:
         path, daemon = self._config.model, self.daemon or {}
         trouble = self._on_disk.trouble
+        if daemon and os.path.realpath(daemon["model_file"]) != os.path.realpath(path):
+            text = f"the daemon follows {daemon['model_file']}, not {path}"
+            yield warning("model-path", text, "name its model with --model, or in the config")
+            path, trouble = daemon["model_file"], ""
         if trouble.endswith("Permission denied") and daemon:
             trouble = ""
         trouble = trouble or daemon.get("model_trouble", "")
@@ -80,6 +84,3 @@ class Status:
         elif trouble:
             problem, _, cure = trouble.partition("; ")
             yield critical("model", problem, cure or _RETRAIN)
-        if daemon and os.path.realpath(daemon["model_file"]) != os.path.realpath(path):
-            text = f"the daemon follows {daemon['model_file']}, not {path}"
-            yield warning("model-path", text, "give both the same `model`, and reload the daemon")

@@ -19,6 +19,13 @@ _ERROR_FACTOR, _ERROR_ALLOWANCE = 2.0, 0.05
 
 
 def check_material(material: Material, live: Model, config: Config) -> None:
+    # This comes first, since a swap also shrinks the larger class.
+    spam, ham = (_scores(material, live, is_spam) for is_spam in (True, False))
+    if len(spam) and len(ham) and error_area(spam, ham) > _CONTRADICTION:
+        raise refusal(
+            "the labels contradict the live model, to which this ham looks more like spam than "
+            "this spam does; are the folders swapped?"
+        )
     for label, now, before in (
         ("spam", material.spam, live.provenance.spam),
         ("ham", material.ham, live.provenance.ham),
@@ -27,12 +34,6 @@ def check_material(material: Material, live: Model, config: Config) -> None:
             raise refusal(
                 f"{label} has shrunk from {before} messages to {now}; is the mail store mounted?"
             )
-    spam, ham = (_scores(material, live, is_spam) for is_spam in (True, False))
-    if len(spam) and len(ham) and error_area(spam, ham) > _CONTRADICTION:
-        raise refusal(
-            "the labels contradict the live model, to which this ham looks more like spam than "
-            "this spam does; are the folders swapped?"
-        )
 
 
 def check_candidate(candidate: Model, live: Model) -> None:

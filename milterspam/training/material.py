@@ -30,6 +30,7 @@ class Material:
         self._listed_at = None if spam or ham else time.time()
         gathering = self._gather(spam, ham)
         self.left_out, self.sources = gathering.left_out, gathering.sources
+        self.warnings = gathering.warnings
         self._filed = self._pending_corrections()
         live = self._read(
             newest(gathering.samples, config.max_messages, self.left_out) + self._filed
@@ -39,6 +40,7 @@ class Material:
         self._overruled = [example.sample for example in overruled]
         self.spam = sum(example.sample.is_spam for example in self.examples)
         self.ham = len(self.examples) - self.spam
+        self.from_kept = sum(example.sample.kept for example in self.examples)
 
     def require_enough(self) -> None:
         reasons = ", ".join(f"{n} {reason}" for reason, n in self.left_out.counts.most_common(3))
@@ -64,8 +66,7 @@ class Material:
     def _gather(self, spam: Sequence[str], ham: Sequence[str]) -> Gathering:
         gathering = Gathering()
         if spam or ham:
-            gathering.add_paths(spam, is_spam=True)
-            gathering.add_paths(ham, is_spam=False)
+            gathering.add_paths(spam, ham)
         elif self._config.mailboxes:
             gathering.add_mailboxes(self._config, self._kept.last_run())
         else:

@@ -72,3 +72,9 @@ def test_experiment_on_a_corpus_of_numbers(tmp_path):
 
 def test_experiment_says_what_layout_it_needs(tmp_path):
     assert "part1" in run("experiment", tmp_path, expect=1).stderr
+
+
+def test_the_report_is_not_written_over_mail(tmp_path):
+    (mail := tmp_path / "keep.eml").write_text("Subject: keep")
+    assert "not an HTML page" in run("evaluate", "--report", mail, expect=1).stderr
+    assert mail.read_text() == "Subject: keep"

@@ -134,3 +134,8 @@ def test_a_missing_folder_is_named(tmp_path):
     paths = "--spam", tmp_path / "absent", "--ham", tmp_path
     error = run("train", *paths, "--model", tmp_path / "model", expect=1).stderr
     assert error == f"milterspam: {tmp_path}/absent: No such file or directory\n"
+
+
+def test_a_glob_that_matches_nothing_is_named(site):
+    site = Site(site.home, mailboxes=[f"{site.home}/mail/*", f"{site.home}/unmounted/*"])
+    assert "unmounted/*" in site.run("train", "--quiet").stderr

@@ -63,3 +63,12 @@ def test_a_departed_users_mail_can_be_deleted(site):
 def test_kept_mail_is_capped_in_size(tmp_path):
     site = trained_site(tmp_path, max_kept_bytes=5000)
     assert 4000 < sum(copy.stat().st_size for copy in site.kept.glob("*/*")) <= 5000
+
+
+@pytest.mark.parametrize("folder", ["Lists", "Trash"])
+def test_copies_go_when_their_folder_is_junk_no_longer(site, folder):
+    site.put("one", f".{folder}", Writer(seed=2).ham(5))
+    assert Site(site.home, junk_folders=[folder]).train("--force") == (45, 40)
+    site = Site(site.home)
+    assert site.train() == site.train() == (40, 40)
+    assert len(list(site.kept.glob("*/*"))) == 40

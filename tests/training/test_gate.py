@@ -12,7 +12,7 @@ SPAM, HAM = WRITER.spam(200), WRITER.ham(200)
 ROUNDS = {
     "spam has shrunk": (SPAM[:90], HAM),
     "ham has shrunk": (SPAM, HAM[:90]),
-    "swapped": (HAM, SPAM),
+    "swapped": (HAM[:90], SPAM),
     "quality has fallen": (SPAM[::2] + HAM[::2], SPAM[1::2] + HAM[1::2]),
 }
 
@@ -54,3 +54,15 @@ def test_a_file_that_is_not_a_model_is_not_written_over(tmp_path):
     error = run("train", *folders(tmp_path, SPAM, HAM), "--model", notes, expect=1).stderr
     assert "not a milterspam model" in error
     assert notes.read_text() == "Do not lose this."
+
+
+def test_slips_in_a_first_training_are_pointed_out(tmp_path):
+    _, spam, _, ham = folders(tmp_path, SPAM, HAM)
+    mixed = folders(tmp_path / "mixed", *ROUNDS["quality has fallen"])
+    for paths, status, words in (
+        (("--spam", ham, "--ham", f"{ham}/"), 1, "both --spam and --ham"),
+        (("--spam", ham, "--ham", spam), 0, "are the flags swapped?"),
+        (mixed, 0, "little better than chance"),
+    ):
+        flags = "--quiet", "--force", "--model", tmp_path / "model"
+        assert words in run("train", *paths, *flags, expect=status).stderr

@@ -4,6 +4,7 @@ import shutil
 import sys
 import time
 from functools import partial
+from itertools import cycle, islice, permutations
 from statistics import geometric_mean, median
 
 from tests.rig.mtas import Postfix
@@ -17,7 +18,7 @@ CORPORA = ("spamassassin", "modern-a")
 
 
 def row(work, ours, theirs, result, target, is_met):
-    verdict = "met" if is_met else "MISSED"
+    verdict = target and ("met" if is_met else "MISSED")
     print(f"| {work} | {ours} | {theirs} | {result} | {target} | {verdict} |", flush=True)
 
 
@@ -72,13 +73,16 @@ def _commands_on(space, name):
 
 
 def in_turns(*works, turns=5):
-    """Each one's median time. Taking turns spreads the machine's moods evenly."""
-    times = [[seconds(work, 1) for work in works] for _ in range(turns)]
-    return [median(own) for own in zip(*times, strict=True)]
+    """Each one's median time. Taking turns, in every order, spreads the machine's moods."""
+    times = {work: [] for work in works}
+    for order in islice(cycle(permutations(works)), turns):
+        for work in order:
+            times[work].append(seconds(work, 1))
+    return [median(own) for own in times.values()]
 
 
 def postfix(space):
-    count, turns = 1000, 21  # the queue's writes to disk make any one burst unsteady
+    count, turns = 1000, 18  # the queue's writes to disk make any one burst unsteady
     model = space.trained(space.rows("spamassassin"))
     sample = space.folder() / "message"
     sample.write_bytes(load.sized(1024))
@@ -100,12 +104,12 @@ def postfix(space):
         ours, floor, theirs = in_turns(*bursts, turns=turns)
         counts = daemon.report()["counts"] | {"trusted": trusting.report()["counts"]["trusted"]}
     assert counts["ham"] + counts["spam"] == counts["trusted"] == turns * count
-    for work, taken in (
-        ("Postfix under smtp-source, against no milter", ours),
-        ("the same, answering without scoring", floor),
+    for work, taken, target in (
+        ("Postfix under smtp-source, against no milter", ours, "95%"),
+        ("the same, answering without scoring", floor, ""),
     ):
         rates, share = (f"{count / each:.0f}/s" for each in (taken, theirs)), theirs / taken
-        row(work, *rates, f"{share:.0%}", "95%", share >= 0.95)
+        row(work, *rates, f"{share:.0%}", target, share >= 0.95)
 
 
 def start_up(space):

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from email.header import Header
 from typing import Any
 
@@ -17,6 +18,9 @@ from .service import STOP_SECONDS, TICK_SECONDS, Service
 from .transaction import Transaction
 
 _open_transactions: set[Transaction] = set()
+# pymilter moves a connection's interpreter state between libmilter's threads. An extension that
+# asks which state its thread has, as numpy does from Python 3.12 on, would crash there.
+_python_threads = ThreadPoolExecutor(4)
 
 
 class _Callbacks(Milter.Base):  # type: ignore[misc]
@@ -59,8 +63,11 @@ class _Callbacks(Milter.Base):  # type: ignore[misc]
     def eom(self) -> Any:
         try:
             if self.getsymval(f"{{{REPORT_MACRO}}}"):
-                return self._carry_out(self._transaction.report())
-            return self._carry_out(self._transaction.finish((self.getsymval("i") or "").encode()))
+                work = _python_threads.submit(self._transaction.report)
+            else:
+                queue_id = (self.getsymval("i") or "").encode()
+                work = _python_threads.submit(self._transaction.finish, queue_id)
+            return self._carry_out(work.result())
         finally:
             self._transaction.reset()
 

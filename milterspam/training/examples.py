@@ -86,7 +86,11 @@ def _read_batch(reader: Reader, samples: Sequence[Sample]) -> _Batch:
             outcomes.append(opened)
             continue
         content, was_tagged = opened
-        keys = _rotated(Tokens(content, reader.as_in_paper).keys, 1)  # to sort by zone first
+        try:
+            keys = _rotated(Tokens(content, reader.as_in_paper).keys, 1)  # to sort by zone first
+        except Exception as error:
+            outcomes.append(_failure(error))
+            continue
         keys.sort()
         is_edge = np.ones(len(keys) + 1, bool)
         np.not_equal(keys[1:], keys[:-1], is_edge[1:-1])
@@ -114,8 +118,13 @@ def _open(reader: Reader, sample: Sample) -> tuple[Content, bool] | str:
         return reader.content(raw), is_untouched and bool(_OUR_TAG.search(b"\n" + raw[: 2**17]))
     except UnreadableError as error:
         return str(error)
-    except Exception as error:  # one message must not stop every training to come
-        return f"failed in the reader ({type(error).__name__})"
+    except Exception as error:
+        return _failure(error)
+
+
+def _failure(error: Exception) -> str:
+    """A reason to leave one message out: it must not stop every training to come."""
+    return f"failed in the reader ({type(error).__name__})"
 
 
 def fingerprint(content: Content) -> str:

@@ -70,7 +70,8 @@ def _check(
             except UnreadableError as error:
                 errors.append(f"{stored.name}: not scored: {error}")
 
-    for stored, verdict in zip(opened, judge.judge_all(contents()), strict=True):
+    verdicts = judge.judge_all(contents())  # this fills `opened`
+    for stored, verdict in zip(opened, verdicts, strict=True):
         if verdict.state == "error":
             errors.append(f"{stored.name}: not scored")
         if wants_json:

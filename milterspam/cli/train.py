@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from ..config import Config
+from ..mailboxes.kept import KeptMail
 from ..training.material import Material
 from ..training.trainer import Training, strongest_features, train
 from .common import left_out_lines, progress, say, settings, warn
@@ -48,7 +49,8 @@ def _list_folders(material: Material) -> None:
 def _sum_up(training: Training, config: Config) -> None:
     material, corpus, learned = training
     model = learned.model
-    kept = f", {material.from_kept:,} of them from {config.model}.kept" * bool(material.from_kept)
+    count = material.from_kept
+    kept = f", {count:,} of them from {KeptMail(config).folder}" if count else ""
     say(f"Read {material.spam:,} spam and {material.ham:,} ham{kept}.")
     say(*left_out_lines(material.left_out))
     if learned.doubted:

@@ -57,8 +57,9 @@ class Gathering:
         self.warnings: list[str] = []
 
     def add_paths(self, spam: Sequence[str], ham: Sequence[str]) -> None:
+        spam_places = set(map(os.path.realpath, spam))
         for path in ham:
-            if os.path.realpath(path) in map(os.path.realpath, spam):
+            if os.path.realpath(path) in spam_places:
                 raise UserError(f"{path} is given as both --spam and --ham")
             if has_junk_name(path):
                 self.warnings.append(f"--ham {path} is named like junk; are the flags swapped?")

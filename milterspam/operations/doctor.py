@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..config import Config
 from ..errors import UserError, describe
 from ..filter import GTUBE
+from ..mailboxes.kept import KeptMail
 from ..mailboxes.samples import Gathering, LastRun
 from ..mailboxes.stored import UnreadableError
 from ..milter.client import Client, Message
@@ -96,7 +97,7 @@ def _mailboxes(config: Config) -> Iterator[Finding]:
         yield finding("mailboxes", f"{count} of {len(opened)} files tried: {reason}", cure)
     spam = sum(sample.is_spam for sample in samples)
     text = f"{spam:,} spam in Junk and {len(samples) - spam:,} read ham"
-    has_kept_spam = os.path.isdir(f"{config.model}.kept")
+    has_kept_spam = os.path.isdir(KeptMail(config).folder)
     if len(samples) - spam < FEWEST_OF_A_CLASS or (spam < FEWEST_OF_A_CLASS and not has_kept_spam):
         yield critical(
             "mailboxes",

@@ -21,7 +21,6 @@ class Tokens:
     """`keys` holds one key for each occurrence of a token, in no useful order."""
 
     def __init__(self, content: Content, as_in_paper: bool) -> None:
-        self.content = content
         text = f"{content.subject}\n{content.body}"
         if as_in_paper:
             passages, self._marks = [("", "")], paper.words(text)

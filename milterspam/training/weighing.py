@@ -32,8 +32,9 @@ def misfiled(corpus: Corpus, log_odds: Floats, used: Mask) -> Mask:
     Misfiled mail is spread like the class it belongs to, so much of it lies past that class's
     median. Mail that is merely hard lies at the edge, and the fit needs it most of all.
     """
+    weights = weigh(corpus, used)
     doubted, deep = (
-        _contradicted(corpus, log_odds, used, depth) & ~corpus.is_correction
+        _contradicted(corpus, log_odds, weights, depth) & ~corpus.is_correction
         for depth in (_DEPTH, 0.5)
     )
     is_noisy = doubted.sum() > _NOISY * used.sum() and deep.sum() > _FEWEST_DEEP + doubted.sum() / 3
@@ -41,9 +42,11 @@ def misfiled(corpus: Corpus, log_odds: Floats, used: Mask) -> Mask:
     return found
 
 
-def _contradicted(corpus: Corpus, log_odds: Floats, used: Mask, depth: float) -> Mask:
-    """Messages that score further to the other side than `depth` of that side's own mail."""
-    weights = weigh(corpus, used)  # or one huge mailbox would say what either side looks like
+def _contradicted(corpus: Corpus, log_odds: Floats, weights: Floats, depth: float) -> Mask:
+    """Messages that score further to the other side than `depth` of that side's own mail.
+
+    Without the weights, one huge mailbox would say what either side looks like.
+    """
 
     def levels(members: Mask, share: float) -> Floats:
         own = weights * members
@@ -54,14 +57,15 @@ def _contradicted(corpus: Corpus, log_odds: Floats, used: Mask, depth: float) ->
     ham_edge, ham_median = levels(~corpus.is_spam, 1 - depth)
     middle = (spam_median + ham_median) / 2
     like_spam, like_ham = log_odds > max(spam_edge, middle), log_odds < min(ham_edge, middle)
-    found: Mask = used & np.where(corpus.is_spam, like_ham, like_spam)
+    found: Mask = (weights > 0) & np.where(corpus.is_spam, like_ham, like_spam)
     return found
 
 
 def mislabelling_mailboxes(corpus: Corpus, log_odds: Floats, used: Mask) -> tuple[list[str], Mask]:
     """Those whose labels run against everyone else's, and all the mail that they labelled."""
     names, owners = _owners(corpus)
-    against = np.bincount(owners, _contradicted(corpus, log_odds, used, _DEPTH), len(names))
+    contradicted = _contradicted(corpus, log_odds, weigh(corpus, used), _DEPTH)
+    against = np.bincount(owners, contradicted, len(names))
     totals = np.bincount(owners, used, len(names))
     suspect = (against >= _FEWEST_TO_JUDGE) & (against > 0.3 * totals) & (names != "")
     if 3 * suspect.sum() > len(names):  # no clear majority to judge by

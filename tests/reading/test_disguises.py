@@ -17,7 +17,7 @@ GOOD_WORDS = " ".join(text_of(raw) for raw in mail.bundled("ham")[:15] if b"text
 
 
 def shown(raw):
-    return " ".join(Reader().read(raw).content.body.split())
+    return " ".join(Reader().content(raw).body.split())
 
 
 @pytest.mark.parametrize("name", DISGUISES)

@@ -195,6 +195,10 @@ class Config:
         "fitted", _choice("fitted", "plain"), "fitted, or plain for the paper's naive Bayes."
     )
 
+    def part(self, kind: type[T]) -> T:
+        """The few settings that one part uses: `kind` is a NamedTuple with their names."""
+        return kind(*(getattr(self, name) for name in kind._fields))  # type: ignore[attr-defined]
+
 
 SETTINGS = {setting.name: setting for setting in fields(Config)}
 

@@ -2,12 +2,26 @@
 
 import contextlib
 import os
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _WIDE_SPACES = str.maketrans("\u00a0\u3000", "  ")
 
 
 class UserError(Exception):
     """Trouble that the administrator can mend. The text names the cause and, if known, the cure."""
+
+
+def attempt(stage: Callable[..., T], *given: object) -> T | BaseException:
+    """The failure policy of scoring and training: a fault on one message stops no other."""
+    try:
+        return stage(*given)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust library is not an Exception
+        return error
 
 
 def describe(error: BaseException) -> str:

@@ -10,23 +10,17 @@ from .errors import UserError, describe, log
 from .model import Model
 from .model import file as model_file
 from .policy import HAM, SPAM, UNSURE, Envelope, Verdict, reason_to_skip
-from .reading import Content, Keys, Reader, Tokens
+from .reading import Bag, Content, Reader, Tokens
 
 GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 GTUBE_SCORE = 1000.0
 _GTUBE_TEXT = GTUBE.decode()
-_FEWEST_TEXT_FEATURES = 3
 
 T = TypeVar("T")
 
 
-def verdict_on(keys: Keys, has_links: bool, model: Model) -> Verdict:
-    """Header fields alone condemn no message: it needs some known words, or a link."""
-    score, text_features = model.score(keys)
-    if model.reader.as_in_paper:  # it reads no header, and so few words that one or two are usual
-        is_thin = not text_features and score >= SPAM_SCORE
-    else:
-        is_thin = text_features < _FEWEST_TEXT_FEATURES and not has_links
+def verdict_on(tokens: Tokens | Bag, model: Model) -> Verdict:
+    score, is_thin = model.assess(tokens)
     if is_thin:
         return unsure("thin", model)
     label = SPAM if score >= SPAM_SCORE else HAM
@@ -40,7 +34,7 @@ def unsure(state: str, model: Model | None) -> Verdict:
 
 
 def _scored(content: Content, model: Model) -> Verdict:
-    return verdict_on(Tokens(content, model.reader.as_in_paper).keys, content.has_links, model)
+    return verdict_on(Tokens(content, model.reader.as_in_paper), model)
 
 
 def _guarded(

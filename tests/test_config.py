@@ -4,7 +4,7 @@ import pytest
 
 from milterspam.config import SETTINGS, Config, load
 from milterspam.errors import UserError
-from milterspam.operations.sample import default_text, sample_config
+from milterspam.operations.config_file import default_text, sample_config
 from tests.rig.processes import REPO
 
 CLEAN = "reject_score: 12\nsocket_mode: 0666\nobserve: true\nmailboxes: [/mail/*]\n"

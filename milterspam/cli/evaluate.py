@@ -9,7 +9,8 @@ from ..atomic import replacing
 from ..errors import UserError
 from ..evaluation.report import findings, page
 from ..evaluation.rolling import Evaluation, evaluate
-from ..training.material import Material
+from ..training.labelled import LabelledMail
+from ..training.recipe import Recipe
 from .common import left_out_lines, progress, say, settings, warn
 
 
@@ -21,17 +22,17 @@ def run(options: Namespace) -> None:
     # Opened first, so that a bad name is told before the long work. It quotes private mail.
     report = replacing(options.report, 0o600) if options.report else contextlib.nullcontext()
     with report as file, progress(options) as show:
-        material = Material(config, options.spam, options.ham, show)
-        material.require_enough()
-        evaluation = evaluate(material, config, show)
+        mail = LabelledMail(config, options.spam, options.ham, show)
+        mail.require_enough()
+        evaluation = evaluate(mail, config.part(Recipe), show)
         if file:
             file.write(page(evaluation).encode())
-    warn(*material.warnings)
+    warn(*mail.warnings)
     if options.json:
         print(json.dumps(_as_json(evaluation)))
     elif not options.quiet:
-        say(f"Replayed {material.spam:,} spam and {material.ham:,} ham in order of arrival.")
-        say(*left_out_lines(material.left_out), "")
+        say(f"Replayed {mail.spam:,} spam and {mail.ham:,} ham in order of arrival.")
+        say(*left_out_lines(mail.left_out), "")
         say(*(f"{name + ':':<23}{result}" for name, result in findings(evaluation)))
         if evaluation.suspects:
             say("", "Most likely filed in the wrong folder, as scored by a model of the rest:")

@@ -45,6 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
         if "mta" in shared:
             add("--postfix", metavar="DIR", help="Postfix's config folder, if not the usual one")
             add("--sendmail", metavar="FILE", help="sendmail.cf, if not /etc/mail/sendmail.cf")
+            add("--dovecot", metavar="FILE", help="dovecot.conf, if not the usual one")
         if "mail" in shared:
             for flag in "--spam", "--ham":
                 add(flag, metavar="PATH", action="extend", nargs="+", default=[], help=_PATH)

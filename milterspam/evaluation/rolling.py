@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..config import SPAM_SCORE, Config
+from ..config import SPAM_SCORE
 from ..errors import UserError
-from ..filter import verdict_on
 from ..mailboxes.stored import UnreadableError
 from ..model import Floats
 from ..reading.headers import subject_and_sender
 from ..training.calibration import error_area
 from ..training.corpus import Corpus, Mask
 from ..training.examples import Progress
+from ..training.features import Feature, strongest_features
+from ..training.labelled import LabelledMail
 from ..training.learner import FEWEST_OF_A_CLASS, Learned, has_enough, learn
-from ..training.material import Material
-from ..training.trainer import Feature, strongest_features
+from ..training.recipe import Recipe
 from .rates import Rate, rate
 
 _SLICES = 10
@@ -64,9 +64,9 @@ class Evaluation(NamedTuple):
         return line if is_supported and self.spam_missed(line).percent < 99 else None
 
 
-def evaluate(material: Material, config: Config, progress: Progress) -> Evaluation:
-    examples = material.examples
-    corpus = material.into_corpus()
+def evaluate(mail: LabelledMail, config: Recipe, progress: Progress) -> Evaluation:
+    examples = mail.examples
+    corpus = mail.into_corpus()
     is_spam, everything = corpus.is_spam, np.ones(len(corpus), bool)
     slices = corpus.blocks(_SLICES, everything)
     scores, probabilities = np.full((2, len(corpus)), np.nan)
@@ -78,8 +78,9 @@ def evaluate(material: Material, config: Config, progress: Progress) -> Evaluati
             continue
         model = learn(corpus, past, config, lambda *_: None).model
         for place in np.flatnonzero(present):
-            verdict = verdict_on(examples[place].keys, examples[place].has_links, model)
-            scores[place], probabilities[place] = verdict.score, verdict.probability
+            score, is_thin = model.assess(examples[place].bag)
+            scores[place] = score = 0.0 if is_thin else score
+            probabilities[place] = model.scale.probability(score)
         lost, missed = (
             scores[present & ~is_spam] >= SPAM_SCORE,
             scores[present & is_spam] < SPAM_SCORE,
@@ -87,7 +88,7 @@ def evaluate(material: Material, config: Config, progress: Progress) -> Evaluati
         steps.append(Step(int(past.sum()), rate(lost), rate(missed)))
     if not steps:
         raise UserError(
-            f"found {material.spam} spam and {material.ham} ham; an evaluation needs "
+            f"found {mail.spam} spam and {mail.ham} ham; an evaluation needs "
             f"{FEWEST_OF_A_CLASS} of each to learn from, and a few more to judge"
         )
     progress("Replaying", _SLICES, _SLICES)

@@ -17,6 +17,8 @@ from .stored import Stored
 
 class Evidence(Enum):
     FILED = "filed"  # by a person, or in a folder that the administrator named
+    VOUCHED = "vouched"  # ham that its user answered, flagged, archived or rescued
+    TRAPPED = "trapped"  # sent to a spam trap, to which anyone can write
     UNTOUCHED = "untouched"  # unread in Junk; if we tagged it, perhaps good mail that nobody saw
     CORRECTION = "correction"  # handed to `learn`
     OUT_OF_JUNK = "out of junk"  # teaches nothing, but shows that a kept copy was rescued

@@ -15,13 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..config import SPAM_SCORE
-from ..reading import BODY, HEADER, Keys, Reader, Tokens
+from ..reading import BODY, HEADER, Bag, Keys, Reader, Tokens
 from .index import KeyIndex, distinct
 
 Floats = NDArray[np.float32]
 Amount = TypeVar("Amount", float, Floats)
 
 _LENGTH_POWER = 0.65
+_FEWEST_TEXT_FEATURES = 3
 
 
 def zone_length(spread: Amount) -> Amount:
@@ -53,6 +54,11 @@ class Provenance(NamedTuple):
     error: float  # 1-AUC out of fold, as a fraction
 
 
+class Assessment(NamedTuple):
+    score: float
+    is_thin: bool  # too little of the message is known to judge it by
+
+
 class Clue(NamedTuple):
     token: str
     share: float  # in points of score
@@ -73,12 +79,15 @@ class Model:
     provenance: Provenance
     id: str = ""  # the start of the file's checksum
 
-    def score(self, keys: Keys) -> tuple[float, int]:
-        """The score, and how many features of the subject and body it rests on."""
-        found, zones, lengths = self._look_up(keys)
+    def assess(self, tokens: Tokens | Bag) -> Assessment:
+        """Header fields alone condemn no message: it needs some known words, or a link."""
+        found, zones, lengths = self._look_up(tokens.keys)
         body, header = np.bincount(zones, self.weights.take(found), 2).tolist()
-        log_odds = self.bias + body / lengths[BODY] + header / lengths[HEADER]
-        return self.scale.score(log_odds), len(zones) - int(np.count_nonzero(zones))
+        score = self.scale.score(self.bias + body / lengths[BODY] + header / lengths[HEADER])
+        text_features = len(zones) - int(np.count_nonzero(zones))
+        if self.reader.as_in_paper:  # it reads so few words that one or two are usual
+            return Assessment(score, not text_features and score >= SPAM_SCORE)
+        return Assessment(score, text_features < _FEWEST_TEXT_FEATURES and not tokens.has_links)
 
     def clues(self, tokens: Tokens) -> list[Clue]:
         """Strongest first. With `base_score`, their shares add up to the score."""

@@ -32,6 +32,14 @@ _ARRAYS = {
 _CHECKSUM_BYTES = 32
 
 
+class MissingModelError(UserError):
+    pass
+
+
+class NewerModelError(UserError):
+    pass
+
+
 class DamagedModelError(UserError):
     """The file was a model once. Training may replace it, unlike a newer or a foreign file."""
 
@@ -60,7 +68,9 @@ def decode(data: bytes, name: str) -> Model:
         raise damaged
     _, version, length = _PREAMBLE.unpack_from(data)
     if version > FORMAT_VERSION:
-        raise UserError(f"{name} is in format {version}, from a newer milterspam; upgrade this one")
+        raise NewerModelError(
+            f"{name} is in format {version}, from a newer milterspam; upgrade this one"
+        )
     content, checksum = memoryview(data)[:-_CHECKSUM_BYTES], data[-_CHECKSUM_BYTES:]
     if hashlib.sha256(content).digest() != checksum:
         raise damaged
@@ -92,7 +102,7 @@ def load(path: str) -> Model:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise UserError(f"{path} is not a file; the model is one file")
     except FileNotFoundError:
-        raise UserError(f"there is no model at {path}; run `milterspam train`") from None
+        raise MissingModelError(f"there is no model at {path}; run `milterspam train`") from None
     with open(path, "rb") as file:
         return decode(file.read(), path)
 

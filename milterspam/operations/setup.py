@@ -16,8 +16,8 @@ from ..atomic import replacing
 from ..config import DEFAULT_FILE, Config, Network
 from ..errors import UserError
 from ..mailboxes.folders import find_mailboxes
+from .config_file import sample_config
 from .mta import Mta
-from .sample import sample_config
 from .system import READ, WRITE, obstacle
 
 DAEMON_USER = "milterspam"

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from . import limits, paper
+from .bag import Bag, bag_of
 from .content import Content, extract
 from .words import BODY, HEADER, Keys, Words, mark_keys
 
-__all__ = ["BODY", "HEADER", "TOKENIZER_VERSION", "Content", "Keys", "Reader", "Tokens"]
+__all__ = ["BODY", "HEADER", "TOKENIZER_VERSION", "Bag", "Content", "Keys", "Reader", "Tokens"]
 
 # Raise this when a change gives other tokens for the same mail: `status` then asks for retraining.
 TOKENIZER_VERSION = 1
@@ -30,6 +31,10 @@ class Tokens:
         self._words = Words(passages)
         marks = mark_keys(self._marks, BODY if as_in_paper else HEADER)
         self.keys: Keys = np.concatenate([*self._words.keys, marks])
+        self.has_links = content.has_links
+
+    def bag(self) -> Bag:
+        return bag_of(self.keys, self.has_links)
 
     def names(self) -> dict[int, str]:
         """The token behind each key."""

@@ -14,6 +14,7 @@ Passage = tuple[str, str]  # the field that it came from, and its text
 class Content(NamedTuple):
     subject: str
     body: str
+    hidden: str  # text that is in the message, but that a mail client would not show
     header_passages: list[Passage]
     header_marks: list[str]
     shape_marks: list[str]  # of the MIME structure, the HTML and the links
@@ -34,6 +35,7 @@ def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
     return Content(
         subject=unmask(header.subject),
         body=body,
+        hidden="",
         header_passages=[(name, unmask(text)) for name, text in header.passages],
         header_marks=header.marks + relays.marks(route, header.sender_site),
         shape_marks=marks + link_marks,

@@ -74,8 +74,8 @@ class Corpus:
 
     def _vocabulary(self, examples: Sequence[Example]) -> Keys:
         """Tokens of two messages or more, and all those of corrections."""
-        reported = [examples[i].keys for i in np.flatnonzero(self.is_correction).tolist()]
-        keys: Keys = np.concatenate([*(example.keys for example in examples), *reported])
+        reported = [examples[i].bag.keys for i in np.flatnonzero(self.is_correction).tolist()]
+        keys: Keys = np.concatenate([*(example.bag.keys for example in examples), *reported])
         keys.sort()
         is_second = keys[1:] == keys[:-1]
         is_second[1:] &= ~is_second[:-1]
@@ -86,17 +86,17 @@ class Corpus:
         from scipy.sparse import csr_array, vstack
 
         index = KeyIndex(self.keys)
-        all_columns = np.empty(sum(len(example.keys) for example in examples), np.int32)
+        all_columns = np.empty(sum(len(example.bag.keys) for example in examples), np.int32)
         row_ends, repeats, filled = [np.zeros(1, np.int32)], [], 0
         for batch in _batches(examples):
-            columns, is_known = index.find(np.concatenate([example.keys for example in batch]))
-            sizes = [size for e in batch for size in (e.body_size, len(e.keys) - e.body_size)]
+            columns, is_known = index.find(np.concatenate([example.bag.keys for example in batch]))
+            sizes = [size for e in batch for size in e.bag.sizes]
             edges = np.cumsum([0, *sizes])
             known = np.flatnonzero(is_known)
             all_columns[filled : filled + len(known)] = columns[known]
             row_ends.append((filled + known.searchsorted(edges[1:])).astype(np.int32))
             filled += len(known)
-            extra = np.concatenate([example.repeats for example in batch])
+            extra = np.concatenate([example.bag.repeats for example in batch])
             again = known[extra[known] > 0]
             parts = (
                 extra[again].astype(np.float32),

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..config import Config
 from ..errors import UserError
 from ..model import Floats, zone_length
 from .corpus import NOTHING_IN_COMMON, Corpus, Places
 from .minimise import minimise
+from .recipe import Recipe
 from .selection import Counts, best
 
 FEWEST_MESSAGES = {"fitted": 2, "plain": 3}  # that hold a token, for it to be a candidate
@@ -31,7 +31,7 @@ class Fit(NamedTuple):
     log_odds: Floats  # of every message in the corpus
 
 
-def fit(corpus: Corpus, weights: Floats, config: Config) -> Fit:
+def fit(corpus: Corpus, weights: Floats, config: Recipe) -> Fit:
     counts = corpus.counts(weights)
     columns = candidates(corpus, weights, config.weights)
     columns = columns[best(counts.of(columns), config.selector, config.features)]

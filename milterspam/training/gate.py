@@ -11,24 +11,24 @@ from ..mailboxes.samples import Evidence, Sample
 from ..model import Model
 from .calibration import error_area
 from .examples import read_examples
-from .material import Material
+from .labelled import LabelledMail
 
 _SAMPLE = 100  # of each class
 _CONTRADICTION = 0.65  # as 1-AUC: unrelated mail gives about 0.5, swapped folders nearly 1
 _ERROR_FACTOR, _ERROR_ALLOWANCE = 2.0, 0.05
 
 
-def check_material(material: Material, live: Model, config: Config) -> None:
+def check_mail(mail: LabelledMail, live: Model, config: Config) -> None:
     # This comes first, since a swap also shrinks the larger class.
-    spam, ham = (_scores(material, live, is_spam) for is_spam in (True, False))
+    spam, ham = (_scores(mail, live, is_spam) for is_spam in (True, False))
     if len(spam) and len(ham) and error_area(spam, ham) > _CONTRADICTION:
         raise refusal(
             "the labels contradict the live model, to which this ham looks more like spam than "
             "this spam does; are the folders swapped?"
         )
     for label, now, before in (
-        ("spam", material.spam, live.provenance.spam),
-        ("ham", material.ham, live.provenance.ham),
+        ("spam", mail.spam, live.provenance.spam),
+        ("ham", mail.ham, live.provenance.ham),
     ):
         if now < min(before, config.max_messages) / 2:
             raise refusal(
@@ -52,19 +52,19 @@ def refusal(reason: str) -> UserError:
     )
 
 
-def _scores(material: Material, live: Model, is_spam: bool) -> np.ndarray:
+def _scores(mail: LabelledMail, live: Model, is_spam: bool) -> np.ndarray:
     """An equal part of each mailbox, so that one contrary user cannot stop every training.
 
     It is read again, since the live model may have another reader.
     """
     by_mailbox: dict[str, list[Sample]] = defaultdict(list)
-    for sample in (example.sample for example in material.examples):
+    for sample in (example.sample for example in mail.examples):
         if sample.is_spam == is_spam and sample.evidence is not Evidence.CORRECTION:
             by_mailbox[sample.mailbox].append(sample)
     share = max(1, _SAMPLE // max(1, len(by_mailbox)))
     chosen = _spread([s for own in by_mailbox.values() for s in _spread(own, share)], _SAMPLE)
     examples = read_examples(chosen, live.reader, LeftOut(), lambda *_: None)
-    return np.array([live.score(example.keys)[0] for example in examples])
+    return np.array([live.assess(example.bag).score for example in examples])
 
 
 def _spread(samples: list[Sample], about: int) -> list[Sample]:

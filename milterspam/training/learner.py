@@ -1,20 +1,19 @@
 """From a corpus to a calibrated model. No file is touched here."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..config import Config
 from ..errors import UserError
 from ..model import Floats, Model, Provenance
 from ..parallel import cores
-from ..reading import TOKENIZER_VERSION, Reader
+from ..reading import TOKENIZER_VERSION
 from .calibration import calibrate, error_area
 from .corpus import Corpus, Mask, Places
 from .examples import Progress
 from .fit import Fit, fit
+from .recipe import Recipe
 from .weighing import misfiled, mislabelling_mailboxes, weigh
 
 FEWEST_OF_A_CLASS = 10
@@ -30,11 +29,7 @@ class Learned(NamedTuple):
     ignored_mailboxes: list[str]
 
 
-def reader_for(config: Config) -> Reader:
-    return Reader(config.weights == "plain", config.max_message_bytes, config.subject_tag)
-
-
-def settings_of(config: Config) -> dict[str, str | float]:
+def settings_of(config: Recipe) -> dict[str, str | float]:
     return {
         name: getattr(config, name) for name in ("selector", "features", "weights", "ham_budget")
     }
@@ -48,7 +43,7 @@ def require_enough(spam: int, ham: int, hint: str = "") -> None:
         )
 
 
-def learn(corpus: Corpus, used: Mask, config: Config, progress: Progress) -> Learned:
+def learn(corpus: Corpus, used: Mask, config: Recipe, progress: Progress) -> Learned:
     """Only the messages in `used` are learned from."""
     is_spam = corpus.is_spam
     ignored, used = _without_contrary_mailboxes(corpus, used, config)
@@ -75,7 +70,7 @@ def learn(corpus: Corpus, used: Mask, config: Config, progress: Progress) -> Lea
         ham_counts=corpus.messages_with(ham)[final.columns].astype(np.uint32),
         bias=final.bias,
         scale=scale,
-        reader=reader_for(config),
+        reader=config.reader,
         provenance=Provenance(
             TOKENIZER_VERSION, settings_of(config), int(spam.sum()), int(ham.sum()), error
         ),
@@ -88,18 +83,18 @@ def has_enough(corpus: Corpus, members: Mask) -> bool:
 
 
 def _without_contrary_mailboxes(
-    corpus: Corpus, used: Mask, config: Config
+    corpus: Corpus, used: Mask, config: Recipe
 ) -> tuple[list[str], Mask]:
     """Judged by plain naive Bayes: fitted weights bend to much mail, however little it weighs."""
     if len({sample.mailbox for sample in corpus.samples}) < _FEWEST_VOTERS:
         return [], used
-    _, held_out = _cross_fit(corpus, used, replace(config, weights="plain"), lambda *_: None)
+    _, held_out = _cross_fit(corpus, used, config._replace(weights="plain"), lambda *_: None)
     names, theirs = mislabelling_mailboxes(corpus, held_out, used)
     return (names, used & ~theirs) if has_enough(corpus, used & ~theirs) else ([], used)
 
 
 def _cross_fit(
-    corpus: Corpus, believed: Mask, config: Config, progress: Progress
+    corpus: Corpus, believed: Mask, config: Recipe, progress: Progress
 ) -> tuple[Fit, Floats]:
     """The fit to all that is believed, and out-of-fold log-odds for every message."""
     weights = weigh(corpus, believed)

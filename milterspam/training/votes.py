@@ -7,7 +7,6 @@ from ..mailboxes.listing import LeftOut
 from ..mailboxes.samples import Evidence
 from .examples import Example
 
-WEIGHTS = {Evidence.UNTOUCHED: 0.25, Evidence.FILED: 1.0, Evidence.CORRECTION: 3.0}
 _STRENGTH = [Evidence.OUT_OF_JUNK, Evidence.UNTOUCHED, Evidence.FILED, Evidence.CORRECTION]
 
 
@@ -67,7 +66,7 @@ def _strongest(copies: list[Example]) -> Example:
     def rank(copy: Example) -> tuple[int, bool, float, bytes]:
         # The tokens break ties, so that the order of the files does not matter.
         strength = _STRENGTH.index(copy.sample.evidence)
-        return -strength, copy.sample.kept, copy.date or 0.0, copy.keys.tobytes()
+        return -strength, copy.sample.kept, copy.date or 0.0, copy.bag.keys.tobytes()
 
     return min(copies, key=rank)
 

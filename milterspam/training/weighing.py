@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from ..mailboxes.samples import Evidence
 from ..model import Floats
 from .corpus import Corpus, Mask, Places
-from .votes import WEIGHTS
 
+WEIGHTS = {Evidence.UNTOUCHED: 0.25, Evidence.FILED: 1.0, Evidence.CORRECTION: 3.0}
+WEIGHTS |= {Evidence.VOUCHED: 1.0, Evidence.TRAPPED: 1.0}
 _LEAST_SHARE_CAP = 0.1
 _FAIR_SHARES = 3  # a mailbox may count for so many times an equal share
 _FEWEST_TO_JUDGE = 10

@@ -10,6 +10,7 @@ from milterspam.errors import UserError
 from milterspam.model import Model, Provenance, Scale
 from milterspam.model.file import decode, encode
 from milterspam.reading import Reader
+from milterspam.reading.bag import bag_of
 
 # Even keys are the body's, and odd ones the header's.
 SMALL = Model(
@@ -28,9 +29,8 @@ DATA = encode(SMALL)
 
 def test_the_score_worked_by_hand():
     log_odds = -0.5 + (3 - 1) / (1 + 1 + 2) ** 0.65 + 2 / (1 + 7) ** 0.65
-    score, body_features = SMALL.score(np.array([7, 2, 0, 2, 4, 9, 2**32 - 1], np.uint32))
+    score, _ = SMALL.assess(bag_of(np.array([7, 2, 0, 2, 4, 9, 2**32 - 1], np.uint32), False))
     assert score == pytest.approx(5 + 2 * (log_odds - 1))
-    assert body_features == 2
     assert SMALL.scale.probability(score) == pytest.approx(1 / (1 + math.exp(-log_odds)))
 
 
@@ -64,7 +64,7 @@ def test_a_forged_checksum_gives_an_error_or_a_working_model(place, junk):
     except UserError as error:
         assert "damaged" in str(error)
     else:
-        assert math.isfinite(model.score(model.keys)[0])
+        assert math.isfinite(model.assess(bag_of(model.keys, False)).score)
 
 
 @pytest.mark.parametrize(

@@ -17,11 +17,12 @@ from ..mailboxes.samples import Evidence, Gathering, Sample, Source, newest
 from ..mailboxes.stored import Stored
 from .corpus import Corpus
 from .examples import Example, Progress, read_examples
-from .learner import reader_for, require_enough
+from .learner import require_enough
+from .recipe import Recipe
 from .votes import tally
 
 
-class Material:
+class LabelledMail:
     def __init__(
         self, config: Config, spam: Sequence[str], ham: Sequence[str], progress: Progress
     ) -> None:
@@ -104,7 +105,9 @@ class Material:
         return live + self._read([sample for sample in kept if sample in chosen])
 
     def _read(self, samples: list[Sample]) -> list[Example]:
-        return read_examples(samples, reader_for(self._config), self.left_out, self._progress)
+        return read_examples(
+            samples, self._config.part(Recipe).reader, self.left_out, self._progress
+        )
 
     def _list_source(self, path: str, role: str, samples: list[Sample]) -> None:
         if samples:

@@ -1,0 +1,22 @@
+"""The settings that shape a model."""
+
+from typing import NamedTuple
+
+from ..reading import Reader
+
+
+class Recipe(NamedTuple):
+    selector: str
+    features: int
+    weights: str
+    ham_budget: float
+    max_message_bytes: int
+    subject_tag: str
+
+    @property
+    def is_papers(self) -> bool:
+        return self.weights == "plain"
+
+    @property
+    def reader(self) -> Reader:
+        return Reader(self.is_papers, self.max_message_bytes, self.subject_tag)

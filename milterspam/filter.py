@@ -1,118 +1,109 @@
-"""The one call that every front end makes, the one failure policy, and the model's reload."""
+"""A message to its judgement: reading, then the model. Trouble of ours is never evidence."""
 
-import os
-import time
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-from .config import SPAM_SCORE, Config
-from .errors import UserError, describe, log
+from .config import SPAM_SCORE, Config, Network
+from .errors import attempt, describe, log
+from .judgement import HAM, SPAM, UNSURE, Envelope, Judgement, KeyFields, Reason, Verdict
 from .model import Model
-from .model import file as model_file
-from .policy import HAM, SPAM, UNSURE, Envelope, Verdict, reason_to_skip
+from .model.live import LiveModel
+from .policy import is_listed, is_within
 from .reading import Bag, Content, Reader, Tokens
 
 GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 GTUBE_SCORE = 1000.0
 _GTUBE_TEXT = GTUBE.decode()
+_NO_ENVELOPE, _NO_FIELDS = Envelope(), KeyFields()
 
-T = TypeVar("T")
+
+class FilterSettings(NamedTuple):
+    max_message_bytes: int
+    subject_tag: str
+    trusted_networks: tuple[Network, ...]
+    allowed_senders: tuple[str, ...]
 
 
 def verdict_on(tokens: Tokens | Bag, model: Model) -> Verdict:
     score, is_thin = model.assess(tokens)
     if is_thin:
-        return unsure("thin", model)
+        return _unscored(Reason.THIN, model)
     label = SPAM if score >= SPAM_SCORE else HAM
     return Verdict(label, score, model.scale.probability(score), "", model.id)
 
 
-def unsure(state: str, model: Model | None) -> Verdict:
+def _unscored(reason: Reason, model: Model | None) -> Verdict:
+    if reason is Reason.GTUBE:
+        return Verdict(SPAM, GTUBE_SCORE, 1.0, "", model.id if model else "")
     if model is None:
-        return Verdict(UNSURE, state=state)
-    return Verdict(UNSURE, 0.0, model.scale.probability(0.0), state, model.id)
-
-
-def _scored(content: Content, model: Model) -> Verdict:
-    return verdict_on(Tokens(content, model.reader.as_in_paper), model)
-
-
-def _guarded(
-    stage: Callable[..., T], given: object, model: Model | None, *more: object
-) -> T | Verdict:
-    try:
-        return stage(given, model, *more)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in a Rust library is not an Exception
-        log(f"could not score a message: {describe(error)}")
-        return unsure("error", model)
+        return Verdict(UNSURE, state=reason.value)
+    return Verdict(UNSURE, 0.0, model.scale.probability(0.0), reason.value, model.id)
 
 
 class Filter:
-    def __init__(self, config: Config, model: Model | None = None) -> None:
-        self.config = config
-        self.model = model
-        self._trained_at = 0.0
-        self.trouble = ""  # why the model file is not the one in use
-        self._seen: object = None
+    """One model under one set of settings. When either changes, the daemon makes another."""
 
-    def judge(self, raw: bytes, envelope: Envelope | None = None) -> Verdict:
-        """Never raises: trouble of ours is no evidence against a message."""
-        return self.judge_all([raw], envelope)[0]
+    def __init__(self, settings: FilterSettings | Config, model: Model | None = None) -> None:
+        self.settings, self.model = settings, model
+        self.config: Any = settings
+        trained_with = model.reader if model else Reader()
+        self.reader = trained_with._replace(
+            max_bytes=settings.max_message_bytes,
+            subject_tag=settings.subject_tag or trained_with.subject_tag,
+        )
 
-    def judge_all(self, raws: Iterable[bytes], envelope: Envelope | None = None) -> list[Verdict]:
+    def judgement_on(
+        self, raw: bytes, envelope: Envelope = _NO_ENVELOPE, fields: KeyFields = _NO_FIELDS
+    ) -> Judgement:
+        """Never raises."""
+        return self._concluded(attempt(self._read, raw, envelope, fields), envelope, fields)
+
+    def judge(self, raw: bytes, envelope: Envelope = _NO_ENVELOPE) -> Verdict:
+        return self.judgement_on(raw, envelope).verdict
+
+    def judge_all(self, raws: Iterable[bytes], envelope: Envelope = _NO_ENVELOPE) -> list[Verdict]:
         """Each stage runs for all in a row, which keeps its code in the processor's cache."""
-        model = self.model
-        results = [_guarded(self._opened, raw, model, envelope) for raw in raws]
-        return [
-            result if isinstance(result, Verdict) else _guarded(_scored, result, model)
-            for result in results
-        ]
+        readings = [attempt(self._read, raw, envelope, _NO_FIELDS) for raw in raws]
+        return [self._concluded(read, envelope, _NO_FIELDS).verdict for read in readings]
 
-    def _opened(
-        self, raw: bytes, model: Model | None, envelope: Envelope | None
-    ) -> Verdict | Content:
-        if GTUBE not in raw:
-            if envelope and (reason := reason_to_skip(envelope, self.config)):
-                return unsure(reason, model)
-            if model is None:
-                return unsure("untrained", model)
-            if _GTUBE_TEXT not in (content := self.reader_of(model).content(raw)).body:
-                return content
-        return Verdict(SPAM, GTUBE_SCORE, 1.0, "", model.id if model else "")
+    def failed(self, error: BaseException, envelope: Envelope, fields: KeyFields) -> Judgement:
+        log(f"could not score a message: {describe(error)}")
+        return self._concluded(Reason.ERROR, envelope, fields)
 
-    def reader_of(self, model: Model) -> Reader:
-        tag = self.config.subject_tag or model.reader.subject_tag
-        return Reader(model.reader.as_in_paper, self.config.max_message_bytes, tag)
+    def _read(self, raw: bytes, envelope: Envelope, fields: KeyFields) -> Content | Reason:
+        """The content, or the reason why it is not scored."""
+        if GTUBE in raw:
+            return Reason.GTUBE
+        if envelope.login or is_within(envelope.client_address, self.settings.trusted_networks):
+            return Reason.TRUSTED
+        if is_listed(envelope.sender, self.settings.allowed_senders):
+            return Reason.ALLOWED
+        if self.model is None:
+            return Reason.UNTRAINED
+        content = self.reader.content(raw)
+        return Reason.GTUBE if _GTUBE_TEXT in content.body else content
+
+    def _concluded(
+        self, read: Content | Reason | BaseException, envelope: Envelope, fields: KeyFields
+    ) -> Judgement:
+        if isinstance(read, Reason):
+            return Judgement(envelope, fields, _unscored(read, self.model), read, self.model)
+        if isinstance(read, BaseException):
+            return self.failed(read, envelope, fields)
+        scored = attempt(self._scored, read, envelope, fields)
+        return scored if isinstance(scored, Judgement) else self.failed(scored, envelope, fields)
+
+    def _scored(self, content: Content, envelope: Envelope, fields: KeyFields) -> Judgement:
+        assert self.model
+        tokens = Tokens(content, self.reader.as_in_paper)
+        verdict = verdict_on(tokens, self.model)
+        reason = Reason.THIN if verdict.state else Reason.SCORE
+        return Judgement(envelope, fields, verdict, reason, self.model, content, tokens)
+
+    def refresh(self) -> None:
+        self._live = LiveModel(self.config.model)
+        self._live.refresh()
+        self.trouble = self._live.trouble.text if self._live.trouble else ""
 
     def summary(self) -> dict[str, Any] | None:
-        if self.model is None:
-            return None
-        age = round(time.time() - self._trained_at)
-        facts = {"id": self.model.id, "features": len(self.model.keys), "age_seconds": age}
-        return facts | self.model.provenance._asdict()
-
-    def refresh(self) -> str:
-        """Take up a changed model file, unless it is bad. Returns any news, for the log."""
-        path = self.config.model
-        try:
-            status = os.stat(path)
-            stamp: object = (path, status.st_ino, status.st_size, status.st_ctime_ns)
-            changed_at = status.st_mtime
-        except OSError as error:
-            stamp, changed_at = (path, error.errno), 0.0
-        if stamp == self._seen:
-            return ""
-        self._seen, earlier_trouble = stamp, self.trouble
-        try:
-            self.model = model = model_file.load(path)
-        except (UserError, OSError) as error:
-            if isinstance(error, OSError):
-                self._seen = None  # it may pass without the file changing
-            self.trouble = describe(error)
-            kept = f"staying on model {self.model.id}" if self.model else "mail passes unscored"
-            return "" if self.trouble == earlier_trouble else f"{self.trouble}: {kept}"
-        self._trained_at, self.trouble = changed_at, ""
-        learned = f"{model.provenance.spam} spam and {model.provenance.ham} ham"
-        return f"loaded model {model.id}: {len(model.keys)} features from {learned}"
+        return self._live.summary()

@@ -9,10 +9,10 @@ from email.utils import formatdate
 from aiosmtpd.smtp import SMTP, Envelope, Session
 
 from .address import Address
+from .daemon.listener import listen
 from .errors import describe, log, printable
 from .milter.client import REMOTE_ADDRESS, REMOTE_NAME, Answer, Client, Message, fetch_report
 from .milter.codec import ProtocolError
-from .milter.listener import listen
 from .policy import OBSERVER_HEADER, SPAM_HEADERS
 
 _LARGEST_MESSAGE = 100 * 2**20

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from milterspam.config import Config, parse_flags
 from milterspam.filter import Filter
+from milterspam.judgement import Envelope, Judgement, KeyFields, Reason, Verdict
 from milterspam.model.file import load
-from milterspam.policy import Edit, Envelope, Verdict, decide, reason_to_skip, status_text
+from milterspam.policy import Edit, Policy, decide, status_text
 from milterspam.reading import Reader
 from tests.rig.mail import BUNDLED, SPAM, TEST_SPAM, message
 from tests.rig.processes import run
@@ -18,7 +19,9 @@ REMOTE = Envelope("192.0.2.1", "a@example.net", ["user@example.org"])
 
 def action(score, envelope=REMOTE, present=None, subject=b"Hi", **settings):
     verdict = Verdict("spam" if score >= 5 else "ham", score, model="3f9a1c")
-    return decide(verdict, envelope, present or {}, subject, Config(**settings))
+    fields = KeyFields(subject, "", {name: [b"No"] * n for name, n in (present or {}).items()})
+    judgement = Judgement(envelope, fields, verdict, Reason.SCORE, None)
+    return decide(judgement, Config(**settings).part(Policy))
 
 
 def test_the_headers_of_spam():
@@ -81,7 +84,7 @@ def test_the_subject_tag(subject, edits):
     ("change", "reason"),
     [
         ({}, ""),
-        ({"authenticated": True}, "trusted"),
+        ({"login": "user"}, "trusted"),
         ({"client_address": "127.0.0.9"}, "trusted"),
         ({"client_address": "::ffff:127.0.0.1"}, "trusted"),
         ({"client_address": "::1"}, "trusted"),
@@ -91,11 +94,14 @@ def test_the_subject_tag(subject, edits):
         ({"sender": ""}, ""),
     ],
 )
-def test_which_mail_is_scored(change, reason):
+def test_which_mail_is_scored(shared_model, change, reason):
     config = Config(
         allowed_senders=(parse_flags({"allowed_senders": "@friend.example"})["allowed_senders"],)
     )
-    assert reason_to_skip(REMOTE._replace(**change), config) == reason
+    assert (
+        Filter(config, load(str(shared_model))).judge(SPAM, REMOTE._replace(**change)).state
+        == reason
+    )
 
 
 def test_gtube_is_spam_from_any_client_with_no_model():
@@ -116,6 +122,6 @@ def test_the_papers_filter_judges_by_one_word_but_not_by_its_prior_alone(tmp_pat
 
 def test_a_fault_in_the_reader_is_no_evidence(shared_model, monkeypatch):
     monkeypatch.setattr(Reader, "content", lambda *_: 1 / 0)
-    verdict = Filter(Config(), load(str(shared_model))).judge(SPAM)
-    assert (verdict.label, verdict.state) == ("unsure", "error")
-    assert decide(verdict, REMOTE, {}, None, Config(reject_score=5)).name == "passed"
+    judgement = Filter(Config(), load(str(shared_model))).judgement_on(SPAM, REMOTE)
+    assert (judgement.verdict.label, judgement.verdict.state) == ("unsure", "error")
+    assert decide(judgement, Config(reject_score=5).part(Policy)).name == "passed"

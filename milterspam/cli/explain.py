@@ -5,35 +5,40 @@ from argparse import Namespace
 
 from ..config import SPAM_SCORE
 from ..errors import UserError
-from ..filter import GTUBE_SCORE, Filter
+from ..filter import Filter, FilterSettings
+from ..judgement import Reason
 from ..mailboxes.listing import LeftOut, list_path
 from ..mailboxes.stored import UnreadableError
 from ..model.file import load
-from ..policy import shown_score
+from ..policy import Policy, shown_score
 from .check import as_json
 from .common import say, settings, standard_input
 
 _SHOWN = 20
+_REASONS = {
+    Reason.THIN: "has too few known words to judge by",
+    Reason.ERROR: "could not be read",
+    Reason.GTUBE: "holds the GTUBE test string",
+}
 
 
 def run(options: Namespace) -> None:
     config = settings(options)
     model = load(config.model)
-    judge = Filter(config, model)
+    judge = Filter(config.part(FilterSettings), model)
     raw = _one_message(options.file, config.max_message_bytes)
-    verdict = judge.judge(raw)
-    is_summed = not verdict.state and verdict.score != GTUBE_SCORE
-    clues = model.clues(judge.reader_of(model).read(raw)) if is_summed else []
+    judgement = judge.judgement_on(raw)
+    verdict, clues = judgement.verdict, judgement.clues()
+    is_summed = judgement.reason is Reason.SCORE
     base = model.base_score if is_summed else verdict.score
     if options.json:
         parts = {"base_score": base, "clues": [clue._asdict() for clue in clues]}
         print(json.dumps(as_json(options.file, verdict) | parts))
         return
-    score = shown_score(verdict.score, config)
+    score = shown_score(verdict.score, config.part(Policy))
     say(f"{verdict.label}: score {score:.1f}, where {SPAM_SCORE} is spam (model {model.id})")
     if not is_summed:
-        reasons = {"thin": "has too few known words to judge by", "error": "could not be read"}
-        say(f"The message {reasons.get(verdict.state, 'holds the GTUBE test string')}.")
+        say(f"The message {_REASONS[judgement.reason]}.")
         return
     shown = clues if options.all else clues[:_SHOWN]
     say("", f"{'share':>7}{'in spam':>9}{'in ham':>8}  clue")

@@ -1,11 +1,37 @@
-"""`serve`: the milter, in the foreground."""
+"""`serve`: the daemon, in the foreground."""
 
 from argparse import Namespace
+from contextlib import ExitStack
+from functools import partial
 
-from ..milter.service import Service
-from ..milter.supervisor import serve
+from ..daemon.listener import Access, listening
+from ..daemon.service import Service
+from ..daemon.supervisor import Job, serve
+from ..errors import UserError
 from .common import settings
 
 
 def run(options: Namespace) -> None:
-    serve(Service(lambda: settings(options)))
+    serve(Service(lambda: settings(options)), _engine)
+
+
+def _engine(service: Service, sockets: ExitStack) -> Job:
+    config = service.config
+    access = config.part(Access)
+    if config.engine == "builtin":
+        from ..milter import builtin_engine
+
+        listener = sockets.enter_context(listening(config.socket, access))
+        return partial(builtin_engine.run, service, listener)
+    try:
+        from ..milter import pymilter_engine
+    except ImportError:
+        raise UserError(
+            "the pymilter engine is not installed. It needs a C compiler and libmilter-dev; then, "
+            "in milterspam's source folder, install milterspam[pymilter]: pip install '.[pymilter]'"
+        ) from None
+    if config.workers > 1:
+        raise UserError("the pymilter engine runs in one process; set workers to 1")
+    # libmilter binds it anew, with vaguer errors.
+    sockets.enter_context(listening(config.socket, access)).close()
+    return partial(pymilter_engine.run, service, config.socket, access)

@@ -1,1 +1,1 @@
-"""The milter: two thin engines over one transaction, under one supervisor."""
+"""The milter protocol: two thin engines that turn an MTA's events into the daemon's one call."""

@@ -12,9 +12,9 @@ from typing import cast
 
 import uvloop
 
+from ..daemon.listener import BACKLOG
+from ..daemon.service import STOP_SECONDS, TICK_SECONDS, Service
 from ..errors import describe, log
-from .listener import BACKLOG
-from .service import STOP_SECONDS, TICK_SECONDS, Service
 from .session import Session
 from .transaction import SMALL_MESSAGE, Transaction
 
@@ -56,7 +56,7 @@ class _Worker:
             await asyncio.sleep(0.05)
 
     def _close_idle(self) -> None:
-        limit = self.service.config.idle_seconds
+        limit = self.service.bounds.idle_seconds
         for connection in list(self.connections):
             if connection.silence > limit:
                 connection.drop("idle", f"silent for {limit:g} seconds")
@@ -79,9 +79,9 @@ class _Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
-        is_tcp = not self._service.config.socket.path
-        self._tcp_socket = transport.get_extra_info("socket") if is_tcp else None
-        if len(self._worker.connections) >= self._service.config.max_connections:
+        own = transport.get_extra_info("socket")
+        self._tcp_socket = None if own.family == socket.AF_UNIX else own
+        if len(self._worker.connections) >= self._service.bounds.max_connections:
             self.drop("connection_limit", "max_connections is reached")
         else:
             self._worker.connections.add(self)
@@ -99,7 +99,7 @@ class _Connection(asyncio.Protocol):
         unparsed = len(self._session.decoder.pending)
         self._service.buffered_bytes += unparsed - self._unparsed_bytes
         self._unparsed_bytes = unparsed
-        is_full = self._service.buffered_bytes > self._service.config.max_buffered_bytes
+        is_full = self._service.buffered_bytes > self._service.bounds.max_buffered_bytes
         if is_full and unparsed > 2 * SMALL_MESSAGE:
             self.drop("buffer_limit", "max_buffered_bytes is reached")
 

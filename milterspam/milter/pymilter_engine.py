@@ -11,10 +11,11 @@ from typing import Any
 import Milter
 import milter
 
+from ..address import Address
+from ..daemon.listener import BACKLOG, Access, set_access
+from ..daemon.service import STOP_SECONDS, TICK_SECONDS, Service
 from ..policy import Action
 from .codec import REPORT_MACRO
-from .listener import BACKLOG, set_access
-from .service import STOP_SECONDS, TICK_SECONDS, Service
 from .transaction import Transaction
 
 _open_transactions: set[Transaction] = set()
@@ -40,7 +41,7 @@ class _Callbacks(Milter.Base):  # type: ignore[misc]
     @Milter.decode("bytes")
     @Milter.noreply
     def envfrom(self, sender: bytes, *options: bytes) -> Any:
-        self._transaction.begin(sender, self._has_login())
+        self._transaction.begin(sender, self._login())
         return Milter.CONTINUE
 
     @Milter.decode("bytes")
@@ -79,11 +80,11 @@ class _Callbacks(Milter.Base):  # type: ignore[misc]
         _open_transactions.discard(self._transaction)
         return self.abort()
 
-    def _has_login(self) -> bool:
+    def _login(self) -> bytes:
         try:
-            return bool(self.getsymval("{auth_authen}"))
-        except UnicodeDecodeError:
-            return True
+            return (self.getsymval("{auth_authen}") or "").encode()
+        except UnicodeDecodeError as error:
+            return error.object
 
     def _carry_out(self, action: Action) -> Any:
         if action.reply:
@@ -110,20 +111,20 @@ def _as_text(value: bytes) -> str:
         return f"{b' '.join(words[:plain]).decode()} {rest.encode()}"
 
 
-def run(service: Service) -> None:
+def run(service: Service, address: Address, access: Access) -> None:
     """libmilter runs on other threads, so that this one keeps the signals."""
-    config, supervisor = service.config, os.getppid()
+    supervisor = os.getppid()
     _Callbacks.service = service
     Milter.factory = _Callbacks
     Milter.set_flags(Milter.ADDHDRS | Milter.CHGHDRS | Milter.QUARANTINE)
     Milter.set_exception_policy(Milter.CONTINUE)
     milter.setbacklog(BACKLOG)
     os.umask(0o177)
-    arguments = "milterspam", config.socket.for_sendmail(), int(config.idle_seconds)
+    arguments = "milterspam", address.for_sendmail(), int(service.bounds.idle_seconds)
     listening, main = threading.Event(), milter.main
 
     def announce_and_serve() -> None:  # `runmilter` has no hook between its bind and its loop
-        set_access(config)
+        set_access(address, access)
         listening.set()
         main()
 

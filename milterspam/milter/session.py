@@ -95,8 +95,8 @@ class Session:
         if command == codec.CONNECT:
             self.transaction.connect(*codec.decode_client(payload))
         elif command == codec.MAIL:
-            login = self._macros_of(b"M").get(b"auth_authen")
-            self.transaction.begin(payload.partition(b"\0")[0], bool(login))
+            login = self._macros_of(b"M").get(b"auth_authen", b"")
+            self.transaction.begin(payload.partition(b"\0")[0], login)
         elif command == codec.RCPT:
             self.transaction.recipient(payload.partition(b"\0")[0])
         elif command == codec.ABORT:

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milterspam.config import Config
+from milterspam.daemon.service import Service
 from milterspam.milter import codec
 from milterspam.milter.codec import Decoder, ProtocolError
-from milterspam.milter.service import Service
 from milterspam.milter.session import Session
 from milterspam.milter.transaction import Transaction
 from tests.rig.mail import HAM_TEXT, SPAM_TEXT

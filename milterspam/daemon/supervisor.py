@@ -14,9 +14,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from ..errors import UserError, describe, log
+from ..errors import describe, log
 from .counters import FIRST_WORKER_ROW, METRICS_ROW
-from .listener import listen, listening
+from .listener import listen
 from .service import STOP_SECONDS, TICK_SECONDS, Service
 
 _SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD}
@@ -24,50 +24,30 @@ _HUNG_SECONDS = 60
 _RESTART_SECONDS = 0.5  # between two starts of one worker, lest a fault make it spin
 
 
-def serve(service: Service) -> None:
+Job = Callable[[], None]  # what a child process runs until it is told to stop
+Engine = Callable[[Service, contextlib.ExitStack], Job]  # opens its sockets on the stack
+
+
+def serve(service: Service, engine: Engine) -> None:
     """Returns after a graceful stop."""
     config = service.config
     signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
     _allow_open_files()
     with contextlib.ExitStack() as stack:
-        engine = _engine(service, stack)
+        worker = engine(service, stack)
         metrics = None
         if config.metrics:
             from . import metrics as exporter
 
             metrics = partial(exporter.run, service, stack.enter_context(listen(config.metrics)))
-        _Supervisor(service, engine, metrics, stack).run()
-
-
-def _engine(service: Service, stack: contextlib.ExitStack) -> Callable[[], None]:
-    config = service.config
-    if config.engine == "builtin":
-        from . import builtin_engine
-
-        listener = stack.enter_context(listening(config))
-        return partial(builtin_engine.run, service, listener)
-    try:
-        from . import pymilter_engine
-    except ImportError:
-        raise UserError(
-            "the pymilter engine is not installed. It needs a C compiler and libmilter-dev; then, "
-            "in milterspam's source folder, install milterspam[pymilter]: pip install '.[pymilter]'"
-        ) from None
-    if config.workers > 1:
-        raise UserError("the pymilter engine runs in one process; set workers to 1")
-    stack.enter_context(listening(config)).close()  # libmilter binds it anew, with vaguer errors
-    return partial(pymilter_engine.run, service)
+        _Supervisor(service, worker, metrics, stack).run()
 
 
 class _Supervisor:
     def __init__(
-        self,
-        service: Service,
-        engine: Callable[[], None],
-        metrics: Callable[[], None] | None,
-        sockets: contextlib.ExitStack,
+        self, service: Service, worker: Job, metrics: Job | None, sockets: contextlib.ExitStack
     ) -> None:
-        self._service, self._engine, self._metrics = service, engine, metrics
+        self._service, self._worker, self._metrics = service, worker, metrics
         self._sockets = sockets
         self._children: dict[int, int] = {}  # process ids, by row of the counters
         self._started_at: dict[int, float] = {}
@@ -78,8 +58,9 @@ class _Supervisor:
             while True:
                 if news := self._service.tick():
                     log(news)
-                self._bury()
-                self._staff()
+                self._collect_ended()
+                self._kill_hung()
+                self._start_missing()
                 if is_ready:
                     _notify("WATCHDOG=1")
                 elif is_ready := all(map(self._service.counters.last_beat, self._jobs())):
@@ -93,23 +74,25 @@ class _Supervisor:
         finally:
             self._stop()
 
-    def _jobs(self) -> dict[int, Callable[[], None]]:
+    def _jobs(self) -> dict[int, Job]:
         rows = range(FIRST_WORKER_ROW, FIRST_WORKER_ROW + self._service.config.workers)
-        jobs = dict.fromkeys(rows, self._engine)
+        jobs = dict.fromkeys(rows, self._worker)
         return {**jobs, METRICS_ROW: self._metrics} if self._metrics else jobs
 
-    def _staff(self) -> None:
-        now = time.monotonic()
-        for row, job in self._jobs().items():
-            started_at = self._started_at.get(row, -_RESTART_SECONDS)
-            if row not in self._children:
-                if now - started_at >= _RESTART_SECONDS:
-                    self._start(row, job)
-            elif now - max(started_at, self._service.counters.last_beat(row)) > _HUNG_SECONDS:
-                log(f"worker {self._children[row]} is hung")
-                os.kill(self._children[row], signal.SIGKILL)
+    def _kill_hung(self) -> None:
+        for row, pid in self._children.items():
+            alive_at = max(self._started_at[row], self._service.counters.last_beat(row))
+            if time.monotonic() - alive_at > _HUNG_SECONDS:
+                log(f"worker {pid} is hung")
+                os.kill(pid, signal.SIGKILL)
 
-    def _start(self, row: int, job: Callable[[], None]) -> None:
+    def _start_missing(self) -> None:
+        for row, job in self._jobs().items():
+            rested = time.monotonic() - self._started_at.get(row, -_RESTART_SECONDS)
+            if row not in self._children and rested >= _RESTART_SECONDS:
+                self._start(row, job)
+
+    def _start(self, row: int, job: Job) -> None:
         self._started_at[row] = time.monotonic()
         gc.freeze()  # the child's collector then leaves our pages shared
         try:
@@ -132,7 +115,7 @@ class _Supervisor:
         finally:
             os._exit(1)
 
-    def _bury(self, expected: bool = False) -> None:
+    def _collect_ended(self, expected: bool = False) -> None:
         for row, pid in list(self._children.items()):
             ended, status = os.waitpid(pid, os.WNOHANG)
             if ended:
@@ -160,7 +143,7 @@ class _Supervisor:
         deadline = time.monotonic() + STOP_SECONDS + 2
         while self._children and time.monotonic() < deadline:
             signal.sigtimedwait({signal.SIGCHLD}, 0.1)
-            self._bury(expected=True)
+            self._collect_ended(expected=True)
         for pid in self._children.values():
             os.kill(pid, signal.SIGKILL)
         log("stopped")

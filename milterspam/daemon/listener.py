@@ -7,21 +7,28 @@ import os
 import socket
 import stat
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..address import Address
-from ..config import Config
 from ..errors import UserError
 
 BACKLOG = 1024
 
 
+class Access(NamedTuple):
+    """Who may open a unix socket."""
+
+    socket_mode: int
+    socket_group: str
+
+
 @contextlib.contextmanager
-def listening(config: Config) -> Iterator[socket.socket]:
-    path = config.socket.path
-    with listen(config.socket) as listener:
+def listening(address: Address, access: Access) -> Iterator[socket.socket]:
+    path = address.path
+    with listen(address) as listener:
         bound = path and os.lstat(path)
         try:
-            set_access(config)
+            set_access(address, access)
             yield listener
         finally:
             listener.close()
@@ -46,17 +53,17 @@ def listen(address: Address) -> socket.socket:
         raise UserError(f"cannot listen on {address}: {cause}") from None
 
 
-def set_access(config: Config) -> None:
-    if not (path := config.socket.path):
+def set_access(address: Address, access: Access) -> None:
+    if not (path := address.path):
         return
-    if group := config.socket_group:
+    if group := access.socket_group:
         try:
             os.chown(path, -1, int(group) if group.isdecimal() else grp.getgrnam(group).gr_gid)
         except KeyError:
             raise UserError(f"socket_group: there is no group {group}") from None
         except PermissionError:
             raise UserError(f"socket_group: add this user to the group {group}") from None
-    os.chmod(path, config.socket_mode)
+    os.chmod(path, access.socket_mode)
 
 
 def _listen_on_path(path: str) -> socket.socket:

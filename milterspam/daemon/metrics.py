@@ -32,7 +32,7 @@ class _Totals(Collector):
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
-        shared, live = self._service.counters, self._service.filter
+        shared, live = self._service.counters, self._service.live
         for name, meaning, label, values in _COUNTERS:
             family = CounterMetricFamily(f"milterspam_{name}", meaning, labels=[label])
             for value in values:

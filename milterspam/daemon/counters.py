@@ -4,7 +4,7 @@ import mmap
 import time
 from bisect import bisect_left
 
-from ..policy import Verdict
+from ..judgement import Judgement
 
 VERDICTS = ("spam", "ham", "unsure")
 STATES = ("untrained", "thin", "trusted", "allowed", "error")
@@ -34,8 +34,9 @@ class Counters:
     def add(self, name: str) -> None:
         self._row[_PLACES[name]] += 1
 
-    def record(self, verdict: Verdict, action: str, seconds: float) -> None:
-        row = self._row
+    def record(self, judgement: Judgement, action: str, seconds: float) -> None:
+        row, verdict = self._row, judgement.verdict
+        row[_PLACES["authenticated"]] += bool(judgement.envelope.login)
         row[_PLACES[verdict.label]] += 1
         row[_PLACES[action]] += 1
         row[_PLACES["seconds_sum"]] += seconds

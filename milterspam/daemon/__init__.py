@@ -1,0 +1,1 @@
+"""What no protocol owns: the processes, their sockets and counts, and the call that judges."""

@@ -1,0 +1,102 @@
+"""What all the connections of one process share, and the one call that judges and records."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from .. import __version__
+from ..config import Config
+from ..errors import UserError, attempt, describe, log
+from ..filter import Filter, FilterSettings
+from ..judgement import Envelope, Judgement, KeyFields
+from ..model.live import LiveModel
+from ..policy import Action, Policy, decide, shown_score
+from .build import installed_build
+from .counters import ACTIONS, FAULTS, STATES, VERDICTS, Counters
+from .log_line import log_line
+
+TICK_SECONDS = 0.5
+STOP_SECONDS = 20.0  # how long a stop waits for messages in flight
+TEST_QUEUE_ID = "DOCTOR"  # no MTA gives it; such a message is logged, but not counted
+_FIXED_AT_START = ("socket", "socket_mode", "socket_group", "engine", "metrics")
+
+
+class Bounds(NamedTuple):
+    max_connections: int
+    idle_seconds: float
+    max_buffered_bytes: int
+    max_message_bytes: int
+
+
+class Service:
+    filter: Filter
+
+    def __init__(self, load_config: Callable[[], Config]) -> None:
+        self._load_config = load_config
+        config = load_config()
+        self.live = LiveModel(config.model)
+        self.counters = Counters()
+        self.buffered_bytes = 0
+        self._started_at, self._build = time.time(), installed_build()
+        self._configure(config)
+
+    def judge(
+        self, message: Callable[[], bytes], envelope: Envelope, fields: KeyFields
+    ) -> tuple[Judgement, Action]:
+        """Judge, decide and record. It may run on any thread. `message` fetches the bytes."""
+        started, judge, policy = time.perf_counter(), self.filter, self.policy
+        if isinstance(raw := attempt(message), BaseException):
+            judgement = judge.failed(raw, envelope, fields)
+        else:
+            judgement = judge.judgement_on(raw, envelope, fields)
+        action = decide(judgement, policy)
+        seconds = time.perf_counter() - started
+        if envelope.queue_id != TEST_QUEUE_ID:
+            self.counters.record(judgement, action.name, seconds)
+        log(log_line(judgement, shown_score(judgement.verdict.score, policy), action.name, seconds))
+        return judgement, action
+
+    def tick(self) -> str:
+        """Each process calls this every TICK_SECONDS. Returns any news, for the log."""
+        self.counters.beat()
+        news = self.live.refresh()
+        if self.live.model is not self.filter.model:
+            self.filter = Filter(self.filter.settings, self.live.model)
+        return news
+
+    def reload_config(self) -> str:
+        """A bad file changes nothing. Returns a line for the log."""
+        try:
+            new = self._load_config()
+        except (UserError, OSError) as error:
+            return f"keeping the old configuration: {describe(error)}"
+        fixed = {key: getattr(self.config, key) for key in _FIXED_AT_START}
+        self._configure(replace(new, **fixed))
+        waiting = ", ".join(key for key, value in fixed.items() if getattr(new, key) != value)
+        return "reloaded the configuration" + (waiting and f"; restart to change {waiting}")
+
+    def report(self) -> dict[str, Any]:
+        """For `status` and `doctor`."""
+        names = (*VERDICTS, *STATES, *ACTIONS, *FAULTS, "authenticated")
+        trouble = self.live.trouble
+        return {
+            "version": __version__,
+            "build": self._build,
+            "engine": self.config.engine,
+            "workers": self.config.workers,
+            "observe": self.config.observe,
+            "uptime_seconds": round(time.time() - self._started_at),
+            "uid": os.geteuid(),
+            "model": self.live.summary(),
+            "model_file": os.path.abspath(self.config.model),
+            "model_trouble": trouble.text if trouble else "",
+            "model_trouble_kind": trouble.kind if trouble else None,
+            "counts": {name: int(self.counters.total(name)) for name in names},
+        }
+
+    def _configure(self, config: Config) -> None:
+        self.config, self.live.path = config, config.model
+        self.filter = Filter(config.part(FilterSettings), self.live.model)
+        self.policy, self.bounds = config.part(Policy), config.part(Bounds)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from . import limits, links, relays
 from .disguises import unmask
+from .fields import Fields
 from .headers import Header
 from .html import Renderer
-from .mime import Text, Walk
+from .mime import Message, Text
 
 Passage = tuple[str, str]  # the field that it came from, and its text
 
@@ -20,6 +21,10 @@ class Content(NamedTuple):
     shape_marks: list[str]  # of the MIME structure, the HTML and the links
     has_links: bool
     date: str  # when it reached the site, or else when it says that it was written
+    sender: str  # the From address in lower case; empty unless there is one From with one address
+    author: str  # the From field as a mail client shows it
+    message_id: str  # as written, with its brackets
+    fields: Fields  # of the top header
 
 
 def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
@@ -27,20 +32,24 @@ def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
     if len(raw) > max_bytes:
         raw = raw[:max_bytes]
         marks.append("limit:size")
-    walk = Walk(raw, marks)
-    header = Header(walk.fields, subject_tag)
-    route = relays.hops(walk.fields.all_raw("received"))
-    body, found_links, pictures = _body(walk.texts, marks)
+    message = Message(raw, marks)
+    route = relays.route(message.fields.all_raw("received"))
+    header = Header(message.fields, subject_tag, route.own_lines)
+    body, found_links, pictures = _body(message.texts, marks)
     link_marks = links.marks(found_links, pictures, header.sender_site)
     return Content(
         subject=unmask(header.subject),
         body=body,
-        hidden="",
+        hidden=unmask(header.rivals),
         header_passages=[(name, unmask(text)) for name, text in header.passages],
-        header_marks=header.marks + relays.marks(route, header.sender_site),
+        header_marks=header.marks + relays.marks(route.hops, header.sender_site),
         shape_marks=marks + link_marks,
         has_links=bool(found_links),
-        date=(route and route[0].stamp) or walk.fields.get("date"),
+        date=route.arrival or message.fields.get("date"),
+        sender=header.sender,
+        author=header.author,
+        message_id=message.fields.get("message-id"),
+        fields=message.fields,
     )
 
 

@@ -4,50 +4,71 @@ Most of a modern header is signatures and filters' notes, which nothing here rea
 """
 
 import re
-from contextlib import suppress
 
-from fast_mail_parser import ParseError, parse_email_tree
-
-from . import limits
+from . import encoded_words, limits
 
 NAME, VALUE = r"[!-9;-~]++", r"[^\n]*+\n?+(?>(?:[ \t][^\n]*+\n?+)*)"
 _FIELD = re.compile(rf"({NAME})[ \t]*+:({VALUE})")
-_ENCODED_CHARS = 8 * limits.FIELD_CHARS
+_ENCODED_CHARS = 16 * limits.FIELD_CHARS
+_SYNTAX = re.compile(r'\\.|[()"]', re.S)
 
 
 class Fields:
-    """Names are in lower case."""
+    """Names are in lower case. `charset` is the body's, for bytes that are not UTF-8."""
 
-    def __init__(self, block: str) -> None:
-        pieces = _FIELD.split(block)
+    def __init__(self, block: bytes, charset: str = "") -> None:
+        pieces = _FIELD.split(block.decode("latin-1"))
         self.names, self._values = list(map(str.lower, pieces[1::3])), pieces[2::3]
         self._firsts = dict(zip(reversed(self.names), reversed(self._values), strict=True))
+        self._charset = charset
 
     def __contains__(self, name: str) -> bool:
         return name in self._firsts
 
     def get(self, name: str) -> str:
         """The first such field, unfolded and decoded; empty if there is none."""
-        if not (value := self._firsts.get(name)):
-            return ""
-        if "=?" in value:
-            with suppress(ParseError, KeyError):
-                field = f"a:{value[:_ENCODED_CHARS]}\n\n".encode()
-                value = parse_email_tree(field, mode="metadata").headers["a"][0]
-        if "\n" in (value := value[:_ENCODED_CHARS].strip()):
-            value = " ".join(map(str.strip, value.split("\n")))
-        return value[: limits.FIELD_CHARS]
+        return self.decoded(value) if (value := self._firsts.get(name)) else ""
+
+    def raw(self, name: str) -> str:
+        """The first such field as it was sent, a character for each byte."""
+        return self._firsts.get(name, "")
 
     def all_raw(self, name: str) -> list[str]:
         if name not in self._firsts:
             return []
+        if len(self.names) == len(self._firsts) or self.names.count(name) == 1:
+            return [self._firsts[name]]
         return [value for own, value in zip(self.names, self._values, strict=True) if own == name]
 
+    def decoded(self, raw: str) -> str:
+        value = raw.strip(" \t\n")
+        if "=?" in value or not (value.isascii() and value.isprintable()):
+            words = value.encode("latin-1", "replace").split(maxsplit=_ENCODED_CHARS)
+            unfolded = b" ".join(words)[:_ENCODED_CHARS]
+            value = encoded_words.decode(unfolded, self._charset).replace("\n", " ").strip()
+        if len(value) > limits.FIELD_CHARS:
+            value = " ".join(value.split(maxsplit=limits.FIELD_CHARS))
+        return value[: limits.FIELD_CHARS]
+
     def filename(self) -> str:
-        kind = self._firsts.get("content-type", "")[:_ENCODED_CHARS]
-        disposition = self._firsts.get("content-disposition", "")[:_ENCODED_CHARS]
-        if "name" in (kind + disposition).lower():
-            block = f"Content-Type:{kind.rstrip()}\nContent-Disposition:{disposition}\n\n"
-            with suppress(ParseError):
-                return parse_email_tree(block.encode(), mode="metadata").filename
-        return ""
+        found = re.search(
+            r'name\*?="?([^";]*)', self.get("content-disposition") + self.get("content-type")
+        )
+        return found[1] if found else ""
+
+
+def without_comments(value: str) -> str:
+    """Comments nest, and a bracket in quotes opens none (RFC 5322, 3.2.2)."""
+    if "(" not in value:
+        return value
+    kept, start, depth, is_quoted = [], 0, 0, False
+    for sign in _SYNTAX.finditer(value):
+        if sign[0] == '"' and not depth:
+            is_quoted = not is_quoted
+        elif sign[0] == "(" and not is_quoted:
+            if not depth:
+                kept.append(value[start : sign.start()])
+            depth += 1
+        elif sign[0] == ")" and depth:
+            depth, start = depth - 1, sign.end()
+    return "".join(kept if depth else [*kept, value[start:]])

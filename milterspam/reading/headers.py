@@ -8,9 +8,10 @@ import re
 from functools import lru_cache
 
 from . import limits
+from .addresses import only_address
 from .fields import Fields
 from .hosts import rough, shape, site
-from .mime import Walk
+from .mime import Message
 
 _IGNORED = re.compile(
     r"subject$|received|return-path|bcc|resent-bcc|status|lines|mime-version|content-(?:length|type|tr.*)"
@@ -20,7 +21,7 @@ _IGNORED = re.compile(
     r"|dmarc-|.*(?:spam|junk|virus|bogosity|scan|filter|milter|crm114|quarantine|fetchmail|getmail)"
 )
 _FILTER_TAG = r"[\[{(*]+ ?(?:(?:possible|probable|suspected) )?(?:spam|junk)\??[ \d.:]*[\]})*]+"
-_ADDRESS = re.compile(r"(?<![\w.+=-])([\w.+=-]++)@([\w.-]++)")
+_SENDMAIL_ID = re.compile(r"\s*<\d{12}\.\w+@")
 _SIGNER = re.compile(r"\bd=([\w.-]+)")
 _WORDY_FIELDS = ("x-mailer", "user-agent", "list-id", "organization", "x-mimeole")
 _SHORT_FIELDS = ("precedence", "x-priority", "importance", "auto-submitted", "content-language")
@@ -29,25 +30,51 @@ _SHORT_FIELDS = ("precedence", "x-priority", "importance", "auto-submitted", "co
 class Header:
     """`passages` are texts still to be split into words; `marks` are whole tokens."""
 
-    def __init__(self, fields: Fields, subject_tag: str) -> None:
+    def __init__(self, fields: Fields, subject_tag: str, own_lines: int) -> None:
+        """`own_lines` of the Received lines are the site's."""
         self._fields, self._get = fields, fields.get
-        self.subject = _tags(subject_tag).sub("", self._get("subject")).strip()
-        self.sender_site = ""
-        names = dict.fromkeys(fields.names)
+        # Clients differ in which of two such fields they show, so none stands for the others.
+        subjects = [_tags(subject_tag).sub("", text).strip() for text in self._each("subject")]
+        authors = self._each("from")
+        self.subject, self.author = " ".join(subjects), ", ".join(authors)
+        self.rivals = "\n".join(text for each in (subjects, authors) if each[1:] for text in each)
+        self.sender = self.sender_site = ""
+        self._names = names = dict.fromkeys(fields.names)
+        for name in _added_by_sendmail(fields, own_lines):
+            names.pop(name, None)
         self.passages = [(name, self._get(name)) for name in _WORDY_FIELDS if name in names]
         short = [name for name in names if len(name) < 60]
         # Which fields there are is the sending program's handwriting.
         self.marks = list(filter(None, map(_presence_mark, short)))[:60]
         self.marks += [f"{key}:{self._get(key).lower()}" for key in _SHORT_FIELDS if key in names]
-        self._recipients(self._sender())
+        if self.rivals:
+            self.marks.append("damage:repeated field")
+        self._recipients(self._sender(is_alone=len(authors) == 1))
         self._identifiers()
 
-    def _sender(self) -> tuple[str, str]:
-        author = self._get("from")
-        if not author:
+    def _each(self, name: str) -> list[str]:
+        """The distinct values. Of many, the first and the last few: a client shows one of those."""
+        values = self._fields.all_raw(name)
+        if len(values) < 2:
+            return list(map(self._fields.decoded, values))
+        return list(dict.fromkeys(map(self._fields.decoded, values[:2] + values[-2:])))
+
+    def _address(self, raw: str) -> tuple[str, str]:
+        if len(raw) > 8 * limits.FIELD_CHARS:
             return "", ""
-        self.passages.append(("from", author.rpartition("<")[0].replace('"', "")))
-        user, domain = _last_address(author)
+        return only_address(
+            raw if raw.isascii() else raw.encode("latin-1").decode(errors="replace")
+        )
+
+    def _sender(self, is_alone: bool) -> tuple[str, str]:
+        if not self.author:
+            return "", ""
+        user = domain = ""
+        if is_alone:
+            self.passages.append(("from", self.author.rpartition("<")[0].replace('"', "")))
+            user, domain = self._address(self._fields.raw("from"))
+        if user and self._fields.names.count("from") == 1:
+            self.sender = f"{user}@{domain}"
         self.sender_site = site(domain)
         self.marks += (
             f"from:{user}@{domain}",
@@ -56,8 +83,8 @@ class Header:
             f"from-user:{shape(user)}",
         )
         for name in "reply-to", "sender":
-            if value := self._get(name):
-                other = site(_last_address(value)[1])
+            if (value := self._fields.raw(name)).strip():
+                other = site(self._address(value)[1] or self._address(value.rpartition(",")[2])[1])
                 self.marks += f"{name}:{other}", f"{name}:{self._relation(other)}"
         for signature in self._fields.all_raw("dkim-signature")[:3]:
             if signer := _SIGNER.search(signature, 0, limits.FIELD_CHARS):
@@ -71,7 +98,7 @@ class Header:
             if value:
                 self.marks.append(f"{name}-count:{rough(value.count('@'))}")
         if to := everyone.partition(",")[0]:
-            user, domain = _last_address(to)
+            user, domain = only_address(to)
             name = to.rpartition("<")[0].strip('" ').lower()
             form = "bare" if "<" not in to else "named" if name else "bracketed"
             self.marks.append(f"to:{'named after address' if user and name == user else form}")
@@ -81,14 +108,14 @@ class Header:
                 self.marks.append("to:named in subject")
 
     def _identifiers(self) -> None:
-        if identifier := self._get("message-id"):
+        if "message-id" in self._names and (identifier := self._get("message-id")):
             local, _, host = identifier.strip("<>").partition("@")
             self.marks += (
                 f"id-shape:{shape(local)}",
                 f"id-length:{len(local)}",
                 f"id-host:{self._relation(site(host.lower())) if '.' in host else 'no domain'}",
             )
-        if date := self._get("date"):
+        if "date" in self._names and (date := self._get("date")):
             self.marks.append(f"date-shape:{shape(date)}")
         if "boundary" in (content_type := self._get("content-type")):
             self.marks.append(f"boundary:{shape(content_type.partition('boundary')[2])[:24]}")
@@ -97,19 +124,35 @@ class Header:
             self.marks.append("reply:threaded" if is_reply else "reply:unthreaded")
 
     def _relation(self, other_site: str) -> str:
-        return "sender's site" if other_site == self.sender_site else "another site"
+        return "sender's site" if other_site == self.sender_site != "" else "another site"
 
 
 def subject_and_sender(raw: bytes) -> tuple[str, str]:
     """As a person would see them in a list of mail."""
-    fields = Walk(raw, []).fields
+    fields = Message(raw, []).fields
     return fields.get("subject")[:200], fields.get("from")[:200]
 
 
-def _last_address(value: str) -> tuple[str, str]:
-    """The last, because a display name may hold a false address."""
-    found = _ADDRESS.findall(value.lower())
-    return found[-1] if found else ("", "")
+def _added_by_sendmail(fields: Fields, own_lines: int) -> list[str]:
+    """Sendmail puts a missing Date and Message-ID right below its Received line, after the milter.
+
+    A sender's own in that place is left out too, since only then do milter and mailbox agree.
+    """
+    added = []
+    is_below_own_line = True
+    for name in fields.names:
+        if name == "received":
+            if (own_lines := own_lines - 1) < 0:
+                break
+            is_below_own_line = True
+        elif not is_below_own_line:
+            if not own_lines:
+                break
+        elif name == "date" or (name == "message-id" and _SENDMAIL_ID.match(fields.raw(name))):
+            added.append(name)
+        elif name == "subject" or _presence_mark(name):
+            is_below_own_line = False
+    return added
 
 
 @lru_cache(2048)

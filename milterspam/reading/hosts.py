@@ -2,7 +2,9 @@
 
 import re
 import string
-from functools import lru_cache
+from functools import cache, lru_cache
+
+from publicsuffixlist import PublicSuffixList
 
 _CLASSES = str.maketrans(
     string.ascii_lowercase + string.ascii_uppercase + string.digits, "a" * 26 + "A" * 26 + "9" * 10
@@ -10,11 +12,22 @@ _CLASSES = str.maketrans(
 _REPEATS = re.compile(r"(?<=a)a+|(?<=A)A+|(?<=9)9+")
 
 
+@lru_cache(4096)
 def site(host: str) -> str:
-    """The registered domain, near enough: `example.co.uk` for `mail.example.co.uk`."""
-    labels = host.rsplit(".", 3)
-    under_country = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3
-    return ".".join(labels[-3:] if under_country else labels[-2:])
+    """The registered domain, by the public suffix list: `example.co.uk` for `a.example.co.uk`.
+
+    `host` is in lower case. An IP address, or a name that is itself a suffix, is its own site.
+    """
+    host = host.rstrip(".")
+    if host.count(".") < 2 or host[-1].isdigit():
+        return host
+    return _suffixes("xn--" in host).privatesuffix(host) or host
+
+
+@cache
+def _suffixes(in_punycode_too: bool) -> PublicSuffixList:
+    """Punycode is most of the time that the list takes to load, and few hosts need it."""
+    return PublicSuffixList(accept_encoded_idn=in_punycode_too)
 
 
 def classes(text: str) -> str:

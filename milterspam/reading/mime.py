@@ -43,7 +43,7 @@ class Text(NamedTuple):
     is_html: bool
 
 
-class Walk:
+class Message:
     """One pass over one message: `fields` of its header, then the `texts` of its body."""
 
     def __init__(self, raw: bytes, marks: list[str]) -> None:
@@ -63,10 +63,12 @@ class Walk:
 
     def _entity(self, raw: bytes, start: int, end: int) -> Entity:
         head, body_start = self._header_block(raw, start, end)
-        try:
-            fields = Fields(head.decode())
-        except UnicodeDecodeError:
-            fields = Fields(_in_own_charset(head, raw[start : min(end, body_start + 4096)]))
+        label = (
+            None
+            if head.isascii()
+            else _CHARSET.search(raw[start : min(end, body_start + 4096)].decode("latin-1"))
+        )
+        fields = Fields(head, label[1] if label else "")
         return Entity(fields, fields.get("content-type"), raw, body_start, end)
 
     def _header_block(self, raw: bytes, start: int, end: int) -> tuple[bytes, int]:
@@ -189,10 +191,3 @@ class Walk:
         if not kind.startswith("text/"):
             is_html = bool(_LOOKS_LIKE_HTML.search(content, 0, 1024))
         return [Text(content, is_html)]
-
-
-def _in_own_charset(head: bytes, opening: bytes) -> str:
-    """As mail clients read raw 8-bit headers that are not UTF-8."""
-    label = _CHARSET.search(opening.decode("latin-1"))
-    usable = label and not label[1].lower().startswith("utf")
-    return charsets.decode(head, label[1] if label and usable else "latin1")

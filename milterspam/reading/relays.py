@@ -15,37 +15,54 @@ from .hosts import rough, shape, site
 _IP = r"(?:IPv6:)?(\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{0,4}:[0-9a-fA-F:.]{2,44})"
 _CLAIM = re.compile(r"\s*+(?:from|FROM|From)(\s*+\S*+(?:\s++(?!by\s)\S++)*)")
 # The greeting before the bracket is the client's own claim, and may itself look like an address.
-_CLIENT = re.compile(rf"\((?>(?:[^\s()@]*+@)?)(?:([\w.-]++) ?)?\[{_IP}\]( \(may be forged)?")
-_OTHER_CLIENT = re.compile(rf"()[(\[]{_IP}[)\]]()")
-_INSIDE = re.compile(r"(?:10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|f[cd]..:|0000:0000:")
+_CLIENT = re.compile(
+    rf"\((?![HE][EH]LO )(?>(?:[^\s()@]*+@)?)(?:([\w.-]++) ?)?\[{_IP}\]( \(may be forged)?"
+)
+# Exim puts the confirmed name first, or else the address, and the greeting after `helo=`.
+_EXIM_CLIENT = re.compile(rf"(?:([\w.-]++) \()?\[{_IP}\]()")
+# Exchange and qmail confirm no name.
+_BARE_CLIENT = re.compile(rf"()\({_IP}(?:%\d+)?\)()")
+_OTHER_CLIENT = re.compile(rf"()\[{_IP}\]()")
+_INSIDE = re.compile(
+    r"(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01])|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\."
+    r"|f[cd]..:|fe[89ab].:|0000:0000:"
+    r"|2603:10[9a-d]6:"  # between the servers of Exchange Online
+)
 
 
 class Hop(NamedTuple):
     site: str  # empty when the address has no confirmed name
     name_shape: str
     marks: tuple[str, ...]
-    stamp: str = ""  # the time of arrival, as written
 
 
-def hops(received: list[str]) -> list[Hop]:
-    """Newest first."""
-    found: list[Hop] = []
-    for line in received[: limits.RELAYS * 5]:
-        if (claim := _CLAIM.match(line, 0, 600)) and (hop := _hop(claim[1])):
-            found.append(hop if found else Hop(*hop[:3], line.partition(";")[2].rpartition(";")[2]))
-    return found[: limits.RELAYS]
+class Route(NamedTuple):
+    hops: list[Hop]  # newest first
+    own_lines: int  # how many Received lines, from the top, the site wrote itself
+    arrival: str  # the time, as written
 
 
-def marks(route: list[Hop], sender_site: str) -> list[str]:
-    if not route:
+def route(received: list[str]) -> Route:
+    hops: list[Hop] = []
+    own_lines, arrival = len(received), ""
+    for number, line in enumerate(received[: limits.RELAYS * 5], 1):
+        if (claim := _CLAIM.match(line, 0, 600)) and (hop := _hop(claim[1], "(Exim " in line)):
+            if not hops:
+                own_lines, arrival = number, line.partition(";")[2].rpartition(";")[2]
+            hops.append(hop)
+    return Route(hops[: limits.RELAYS], own_lines, arrival)
+
+
+def marks(hops: list[Hop], sender_site: str) -> list[str]:
+    if not hops:
         return []
     found = [
-        f"relays:{rough(len(route))}",
-        f"client-name:{route[0].name_shape}",
-        f"origin-name:{route[-1].name_shape}",
+        f"relays:{rough(len(hops))}",
+        f"client-name:{hops[0].name_shape}",
+        f"origin-name:{hops[-1].name_shape}",
     ]
     from_sender = False
-    for hop in route:
+    for hop in hops:
         found += hop.marks
         from_sender |= bool(sender_site) and hop.site == sender_site
     found.append("relay:sender's own" if from_sender else "relay:none of the sender's")
@@ -53,10 +70,15 @@ def marks(route: list[Hop], sender_site: str) -> list[str]:
 
 
 @lru_cache(2048)
-def _hop(claim: str) -> Hop | None:
+def _hop(claim: str, by_exim: bool) -> Hop | None:
     """`claim` is the part of a Received line between `from` and `by`."""
     claim = " ".join(claim.split())
-    client = _CLIENT.search(claim) or _OTHER_CLIENT.search(claim)
+    client = (
+        (by_exim and _EXIM_CLIENT.match(claim))
+        or _CLIENT.search(claim)
+        or _BARE_CLIENT.search(claim)
+        or _OTHER_CLIENT.search(claim)
+    )
     if not client or not (address := _canonical(client[2])) or _INSIDE.match(address):
         return None
     separator = ":" if ":" in address else "."

@@ -3,8 +3,6 @@
 import binascii
 import re
 
-import pybase64
-
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _NOT_BASE64 = bytes(set(range(256)) - set(_ALPHABET + b"="))
 _FOOTER = re.compile(rb"\n\n+(?=[^\n]{0,200}?[ _:-])")
@@ -17,7 +15,7 @@ def undo(body: bytes, encoding: str, marks: list[str]) -> bytes:
         return binascii.a2b_qp(body)
     if encoding.startswith("base64"):
         try:
-            return pybase64.b64decode(body.replace(b"\n", b""), validate=True)
+            return binascii.a2b_base64(body.replace(b"\n", b""), strict_mode=True)
         except binascii.Error:
             marks.append("damage:base64")
             return _salvage_base64(body)
@@ -36,16 +34,20 @@ def _salvage_base64(body: bytes) -> bytes:
         encoded, footer = body, []
     if _is_prose(encoded):
         return body
+    return b"\n".join([loose_base64(encoded), *footer])
+
+
+def loose_base64(encoded: bytes) -> bytes:
     # Padding in mid-stream starts a new run; a run cut short gives up its last odd character.
     runs = encoded.translate(None, _NOT_BASE64).split(b"=", _PADDED_RUNS)[:_PADDED_RUNS]
     whole, decoded = b"", []
     for run in filter(None, runs):
         whole += run
         if len(whole) % 4 != 1:
-            decoded.append(pybase64.b64decode(whole + b"=" * (-len(whole) % 4)))
+            decoded.append(binascii.a2b_base64(whole + b"=" * (-len(whole) % 4)))
             whole = b""
-    decoded.append(pybase64.b64decode(whole[:-1]))
-    return b"\n".join([b"".join(decoded), *footer])
+    decoded.append(binascii.a2b_base64(whole[:-1]))
+    return b"".join(decoded)
 
 
 def _is_prose(body: bytes) -> bool:

@@ -13,6 +13,12 @@
 # Group of a unix socket, such as postfix.
 #socket_group:
 
+# Also speak SpamAssassin's protocol here, for spamc and Exim.
+#spamd_socket:
+
+# Take corrections from `spamc -L`. Whoever can connect can then teach.
+#spamd_tell: false
+
 # builtin or pymilter.
 #engine: builtin
 
@@ -25,7 +31,7 @@
 # A connection silent for so long is closed.
 #idle_seconds: 7200
 
-# Mail held at once by each worker. Past it, large messages pass unscored.
+# Mail held in memory by each worker. Past it, large messages wait in temporary files.
 #max_buffered_bytes: 67108864
 
 # How much of a message is read.
@@ -70,13 +76,13 @@
 # The percentage of good mail that may be tagged.
 #ham_budget: 0.1
 
-# Train on the newest so many of each class.
+# The most spam, and the most ham, to train on. The largest mailbox loses its oldest first.
 #max_messages: 100000
 
 # How long spam is kept for training after it leaves Junk. 0 keeps none.
 #keep_spam_days: 180
 
-# Size of all kept mail. The oldest goes first.
+# Size of all kept mail. The largest mailbox loses its oldest first.
 #max_kept_bytes: 2147483648
 
 # Group given to the model file, where it exists, so the daemon can read it.

@@ -120,6 +120,12 @@ class Config:
     )
     socket_mode: int = _setting(0o660, _mode, "Mode of a unix socket, whatever the umask.")
     socket_group: str = _setting("", str, "Group of a unix socket, such as postfix.")
+    spamd_socket: Address | None = _setting(
+        None, parse_address, "Also speak SpamAssassin's protocol here, for spamc and Exim."
+    )
+    spamd_tell: bool = _setting(
+        False, _switch, "Take corrections from `spamc -L`. Whoever can connect can then teach."
+    )
     engine: str = _setting("builtin", _choice("builtin", "pymilter"), "builtin or pymilter.")
     workers: int = _setting(1, _whole(1, 256), "Processes that score mail (builtin engine).")
     max_connections: int = _setting(
@@ -129,7 +135,7 @@ class Config:
     max_buffered_bytes: int = _setting(
         64 * 2**20,
         _whole(2**17),
-        "Mail held at once by each worker. Past it, large messages pass unscored.",
+        "Mail held in memory by each worker. Past it, large messages wait in temporary files.",
     )
     max_message_bytes: int = _setting(16 * 2**20, _whole(2**12), "How much of a message is read.")
     metrics: Address | None = _setting(
@@ -175,12 +181,16 @@ class Config:
     ham_budget: float = _setting(
         0.1, _number(0.001, 10, "%"), "The percentage of good mail that may be tagged."
     )
-    max_messages: int = _setting(100_000, _whole(10), "Train on the newest so many of each class.")
+    max_messages: int = _setting(
+        100_000,
+        _whole(10),
+        "The most spam, and the most ham, to train on. The largest mailbox loses its oldest first.",
+    )
     keep_spam_days: int = _setting(
         180, _whole(0), "How long spam is kept for training after it leaves Junk. 0 keeps none."
     )
     max_kept_bytes: int = _setting(
-        2**31, _whole(0), "Size of all kept mail. The oldest goes first."
+        2**31, _whole(0), "Size of all kept mail. The largest mailbox loses its oldest first."
     )
     model_group: str = _setting(
         "milterspam",

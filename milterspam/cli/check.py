@@ -8,14 +8,13 @@ from functools import partial
 
 from ..errors import UserError, describe, printable
 from ..filter import Filter
-from ..mailboxes.listing import LeftOut, list_path
+from ..mailboxes.left_out import Concern, LeftOut
+from ..mailboxes.listing import list_path
 from ..mailboxes.stored import Stored, UnreadableError
 from ..model.file import load
 from ..parallel import in_batches
 from ..policy import Verdict, shown_score
 from .common import settings, standard_input, warn
-
-_ORDINARY = ("index and other files", "deleted")
 
 
 def run(options: Namespace) -> int:
@@ -38,8 +37,8 @@ def run(options: Namespace) -> int:
         failures += len(errors)
         warn(*errors)
     for reason, count in left_out.counts.items():
-        if reason not in _ORDINARY and not options.quiet:
-            warn(f"passed over {count:,} {reason}")
+        if reason.concern is not Concern.ROUTINE and not options.quiet:
+            warn(f"passed over {reason.counted(count)}")
     if not messages and not failures:
         warn(f"no messages in {', '.join(options.paths)}")
     return int(failures > 0)

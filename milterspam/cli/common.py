@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from .. import config
 from ..errors import UserError, printable
-from ..mailboxes.listing import LeftOut
+from ..mailboxes.left_out import LeftOut
 from ..mailboxes.stored import UnreadableError, unwrap
 
 
@@ -46,7 +46,7 @@ def left_out_lines(left_out: LeftOut) -> list[str]:
     for reason, count in left_out.counts.most_common():
         names = left_out.names.get(reason, [])
         listed = names and f" ({', '.join(names)}{', ...' * (count > len(names))})"
-        lines.append(f"  {count:,} {reason}{listed or ''}")
+        lines.append(f"  {reason.counted(count)}{listed or ''}")
     return ["Left out:", *lines] if lines else []
 
 

@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from ..errors import UserError
 from ..mailboxes.corrections import file_correction
+from ..mailboxes.left_out import Reason
 from ..mailboxes.listing import LeftOut, list_path
 from ..mailboxes.stored import UnreadableError, is_mail
 from .common import say, settings, standard_input, warn
@@ -20,7 +21,9 @@ def run(options: Namespace) -> int:
         try:
             raw = stored.read(most) if stored else standard_input(most)
             if not is_mail(raw):
-                raise UnreadableError("it is not a mail message" if raw else "it is empty")
+                raise UnreadableError(
+                    Reason.NOT_MAIL, "it is not a mail message" if raw else "it is empty"
+                )
         except UnreadableError as error:
             warn(f"{stored.name if stored else 'standard input'}: not filed: {error}")
             failures += 1

@@ -62,6 +62,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--force", action="store_true", help="go live even if the safety checks refuse")
 
     add = command("serve", "run the milter, in the foreground", "model", "socket").add_argument
+    add("--spamd-socket", metavar="SPEC", help="also speak SpamAssassin's protocol here")
     add("--engine", metavar="builtin|pymilter", help="default: builtin")
     add("--workers", metavar="N", help="processes that score mail (default: 1)")
     add("--reject-score", metavar="S", help="refuse mail with this score or more")

@@ -4,13 +4,12 @@ from argparse import Namespace
 
 from ..config import Config
 from ..mailboxes.kept import KeptMail
+from ..mailboxes.left_out import Concern
 from ..training.labelled import LabelledMail
 from ..training.recipe import Recipe
 from ..training.trainer import Training, train
 from .common import left_out_lines, progress, say, settings, warn
 from .summary import model_lines, model_warnings
-
-_TROUBLE = ("unreadable", "encrypted", "damaged", "failed")
 
 
 def run(options: Namespace) -> None:
@@ -28,8 +27,8 @@ def run(options: Namespace) -> None:
     else:
         left_out = training.mail.left_out
         for reason, names in left_out.names.items():
-            if reason.startswith(_TROUBLE):
-                warn(f"left out {left_out.counts[reason]:,} {reason}, such as {names[0]}")
+            if reason.concern is Concern.TROUBLE:
+                warn(f"left out {reason.counted(left_out.counts[reason])}, such as {names[0]}")
     warn(*training.mail.warnings)
     warn(*model_warnings(training.learned))
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..config import Config
-from .listing import LeftOut, is_maildir
+from .left_out import LeftOut, Reason
+from .listing import is_maildir
 
 SPAM, HAM, TRASH, IGNORED = "spam", "ham", "trash", "ignored"
 
@@ -40,6 +41,7 @@ class Folder(NamedTuple):
     path: str
     name: str  # as its user sees it: INBOX, Archive/2024
     role: str
+    is_archive: bool = False
 
 
 def find_mailboxes(patterns: tuple[str, ...]) -> list[Mailbox]:
@@ -79,7 +81,8 @@ def find_folders(root: str, config: Config, left_out: LeftOut) -> list[Folder]:
             role = HAM
         else:
             role = IGNORED
-        folders.append(Folder(path, "/".join(levels) or "INBOX", role))
+        is_archive = role == HAM and any(name in _names(_ARCHIVE) for name in inner[:1])
+        folders.append(Folder(path, "/".join(levels) or "INBOX", role, is_archive))
     return folders
 
 
@@ -103,7 +106,7 @@ def _walk(path: str, levels: list[str], left_out: LeftOut) -> Iterator[tuple[str
     try:
         entries = sorted(os.scandir(path), key=lambda entry: entry.name)
     except OSError as error:
-        left_out.add(f"unreadable ({error.strerror})", path)
+        left_out.add_error(error, path)
         return
     if is_maildir(path):
         yield path, levels
@@ -111,7 +114,7 @@ def _walk(path: str, levels: list[str], left_out: LeftOut) -> Iterator[tuple[str
         if entry.name in ("cur", "new", "tmp") or not entry.is_dir() or len(levels) > _DEEPEST:
             continue
         if entry.is_symlink():
-            left_out.add("links", entry.path)
+            left_out.add(Reason.LINK, entry.path)
             continue
         # Dovecot's DIRNAME puts each folder's mail one level further down, under a fixed name.
         is_dirname = entry.name.lower() in ("maildir", "mailboxes", "mails") and not is_maildir(

@@ -20,6 +20,7 @@ from ..atomic import replacing
 from ..config import Config
 from .corrections import folder_name
 from .samples import Evidence, LastRun, Sample
+from .shares import beyond_share
 from .stored import Stored, UnreadableError
 
 _NAME = re.compile(r"(\d+)\.([0-9a-f]+)\.(spam|ham)\.(filed|untouched|correction)")
@@ -120,10 +121,15 @@ class KeptMail:
         def worth(copy: Copy) -> tuple[bool, float]:
             return copy.sample.evidence is Evidence.CORRECTION, copy.sample.arrived
 
-        room = self._config.max_kept_bytes
-        for copy in sorted(self._all(), key=worth, reverse=True):
-            if self._has_expired(copy) or (room := room - copy.size) < 0:
+        copies = []
+        for copy in sorted(self._all(), key=worth):
+            if self._has_expired(copy):
                 self.drop(copy.sample)
+            else:
+                copies.append(copy)
+        owners, sizes = [copy.sample.owner for copy in copies], [copy.size for copy in copies]
+        for place in beyond_share(owners, sizes, self._config.max_kept_bytes):
+            self.drop(copies[place].sample)
 
     @contextlib.contextmanager
     def _as_owner(self) -> Iterator[None]:

@@ -3,11 +3,13 @@
 import mmap
 import os
 import re
-from collections import Counter
 from typing import NamedTuple
 
 from ..errors import UserError
+from .left_out import LeftOut, Reason
 from .stored import Stored, split_flags
+
+__all__ = ["LeftOut", "Listed", "is_maildir", "list_maildir", "list_path"]
 
 _LITTER = re.compile(
     r"\.|dovecot|courier|maildirfolder$|maildirsize$|subscriptions$|thumbs\.db$|desktop\.ini$"
@@ -18,21 +20,6 @@ _LITTER = re.compile(
 _MBOX_SEPARATOR = re.compile(rb"\nFrom [^\n]{0,300}\d:\d\d[^\n]{0,60}\n(?=[!-9;-~]{1,200}:)")
 _MBOX_STATUS = re.compile(rb"\nX-Status: [A-Z]*D")
 _DIGITS = re.compile(r"\d+")
-_NAMED_PER_REASON = 5
-
-
-class LeftOut:
-    """What was passed over, by reason. Files that may need attention are also named."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.names: dict[str, list[str]] = {}
-
-    def add(self, reason: str, name: str = "", count: int = 1) -> None:
-        if count:
-            self.counts[reason] += count
-        if name and len(named := self.names.setdefault(reason, [])) < _NAMED_PER_REASON:
-            named.append(name)
 
 
 class Listed(NamedTuple):
@@ -63,13 +50,13 @@ def list_path(path: str, left_out: LeftOut) -> list[Listed]:
     if is_maildir(path):
         others = [name for name in os.listdir(path) if name not in ("cur", "new", "tmp")]
         inner = sum(is_maildir(os.path.join(path, name)) for name in others)
-        left_out.add("sub-mailboxes", count=inner)
+        left_out.add(Reason.SUB_MAILBOX, count=inner)
         return list_maildir(path, left_out)
     listed = []
     for name in sorted(_message_files(path, left_out), key=_natural_order):
         file = os.path.join(path, name)
         if "T" in split_flags(name)[1]:
-            left_out.add("deleted")
+            left_out.add(Reason.DELETED)
         elif name[0].isdigit() or name.lower().endswith(".eml"):
             listed.append(Listed(Stored(file)))
         else:
@@ -83,14 +70,14 @@ def list_maildir(path: str, left_out: LeftOut) -> list[Listed]:
     for part in "new", "cur":
         folder = os.path.join(path, part)
         if os.path.islink(folder):
-            left_out.add("links", folder)
+            left_out.add(Reason.LINK, folder)
         elif os.path.isdir(folder):
             for name in _message_files(folder, left_out):
                 unique, flags = split_flags(name)
                 found[unique] = Listed(Stored(f"{folder}/{name}"), flags)
     listed = [found[name] for name in sorted(found, key=_natural_order)]
     kept = [message for message in listed if "T" not in message.flags]
-    left_out.add("deleted", count=len(listed) - len(kept))
+    left_out.add(Reason.DELETED, count=len(listed) - len(kept))
     return kept
 
 
@@ -99,13 +86,13 @@ def _message_files(folder: str, left_out: LeftOut) -> list[str]:
     with os.scandir(folder) as entries:
         for entry in entries:
             if _LITTER.match(entry.name):
-                left_out.add("index and other files")
+                left_out.add(Reason.LITTER)
             elif entry.is_file(follow_symlinks=False):
                 names.append(entry.name)
             elif entry.is_symlink():
-                left_out.add("links", entry.path)
+                left_out.add(Reason.LINK, entry.path)
             else:
-                left_out.add("subfolders" if entry.is_dir() else "not regular files", entry.path)
+                left_out.add(Reason.SUBFOLDER if entry.is_dir() else Reason.SPECIAL, entry.path)
     return names
 
 
@@ -130,7 +117,7 @@ def _list_file(path: str, left_out: LeftOut, may_be_link: bool) -> list[Listed]:
                 ]
     except OSError:
         return whole  # reading it will say why
-    left_out.add("deleted", count=len(starts) - len(live))
+    left_out.add(Reason.DELETED, count=len(starts) - len(live))
     return live
 
 

@@ -10,14 +10,28 @@ from typing import NamedTuple
 
 from ..config import Config
 from ..errors import UserError
-from .folders import HAM, SPAM, TRASH, find_folders, find_mailboxes, has_junk_name, keyword_labels
-from .listing import LeftOut, Listed, list_maildir, list_path
+from .folders import (
+    HAM,
+    SPAM,
+    TRASH,
+    Folder,
+    find_folders,
+    find_mailboxes,
+    has_junk_name,
+    keyword_labels,
+)
+from .left_out import LeftOut, Reason
+from .listing import Listed, list_maildir, list_path
+from .shares import beyond_share
 from .stored import Stored
+
+_DELIVERY_SECONDS = 60  # mail that has lain still since then was filed by a rule, not a person
 
 
 class Evidence(Enum):
     FILED = "filed"  # by a person, or in a folder that the administrator named
     VOUCHED = "vouched"  # ham that its user answered, flagged, archived or rescued
+    ARCHIVED = "archived"  # until it is read: then VOUCHED, or FILED if its address filed it
     TRAPPED = "trapped"  # sent to a spam trap, to which anyone can write
     UNTOUCHED = "untouched"  # unread in Junk; if we tagged it, perhaps good mail that nobody saw
     CORRECTION = "correction"  # handed to `learn`
@@ -32,6 +46,11 @@ class Sample(NamedTuple):
     arrived: float = 0.0
     voted: float = 0.0  # when it was put where it is
     kept: bool = False  # the trainer's own copy
+
+    @property
+    def owner(self) -> str:
+        """Whose share it takes up. All traps have one between them."""
+        return "/traps" if self.evidence is Evidence.TRAPPED else self.mailbox
 
 
 class Source(NamedTuple):
@@ -73,7 +92,7 @@ class Gathering:
             listed = used = list_path(path, self.left_out)
             if not is_spam and any("S" in message.flags for message in listed):
                 used = [message for message in listed if "S" in message.flags]
-            self.left_out.add("unread", count=len(listed) - len(used))
+            self.left_out.add(Reason.UNREAD, count=len(listed) - len(used))
             samples = [Sample(found.stored, is_spam, arrived=found.times()[0]) for found in used]
             self._add(path, SPAM if is_spam else HAM, samples, len(listed))
 
@@ -97,36 +116,40 @@ class Gathering:
                 try:
                     listed = list_maildir(folder.path, self.left_out)
                 except OSError as error:
-                    self.left_out.add(f"unreadable ({error.strerror})", folder.path)
+                    self.left_out.add_error(error, folder.path)
                     continue
                 since = last_run.time
                 if folder.path in former_junk:
                     since = 0.0
                 elif folder.role == TRASH:  # spam is thrown away too, so that is no rescue
-                    self.left_out.add("in Trash", count=len(listed))
+                    self.left_out.add(Reason.IN_TRASH, count=len(listed))
                     self._add(folder.path, TRASH, [], len(listed))
                     continue
-                found = self._label(listed, folder.path, folder.role, mailbox.name, since)
+                found = self._label(listed, folder, mailbox.name, since)
                 self._add(folder.path, folder.role, list(found), len(listed))
 
     def _label(
-        self, listed: list[Listed], path: str, role: str, mailbox: str, since: float
+        self, listed: list[Listed], folder: Folder, mailbox: str, since: float
     ) -> Iterator[Sample]:
-        keywords = keyword_labels(path)
+        keywords, role = keyword_labels(folder.path), folder.role
         for message in listed:
             marked = {keywords[flag] for flag in message.flags if flag in keywords}
             seen = "S" in message.flags
             arrived, voted = message.times()
             # Clients set "not junk" on whatever their own filter passes, so it only counts in Junk.
-            if SPAM in marked and HAM not in marked:
-                is_spam, evidence = True, Evidence.FILED
+            if (role == SPAM or SPAM in marked) and HAM not in marked:
+                # They also set "junk" on whatever bears our tag, so that shows no person.
+                is_spam, evidence = True, Evidence.FILED if seen else Evidence.UNTOUCHED
             elif role == SPAM:
-                is_spam = HAM not in marked
-                evidence = Evidence.FILED if seen or marked else Evidence.UNTOUCHED
+                is_spam, evidence = False, Evidence.FILED
             elif role == HAM and seen:
                 is_spam, evidence = False, Evidence.FILED
+                if "R" in message.flags or "F" in message.flags:
+                    evidence = Evidence.VOUCHED
+                elif folder.is_archive and voted - arrived > _DELIVERY_SECONDS:
+                    evidence = Evidence.ARCHIVED
             else:
-                self.left_out.add("unread" if role == HAM else "in other folders")
+                self.left_out.add(Reason.UNREAD if role == HAM else Reason.ELSEWHERE)
                 if voted < since:
                     continue
                 is_spam, evidence = False, Evidence.OUT_OF_JUNK
@@ -138,15 +161,19 @@ class Gathering:
         self.sources.append(Source(path, role, counts[True], counts[False], total - counts.total()))
 
 
-def newest(samples: list[Sample], most: int, left_out: LeftOut) -> list[Sample]:
-    """The newest `most` of each class, in their first order. Corrections are always kept."""
-    old = set()
+def within_limit(samples: list[Sample], most: int, left_out: LeftOut) -> list[Sample]:
+    """At most `most` of each class, in their first order. Corrections are always kept."""
+    if len(samples) <= most:
+        return samples
+    exempt, cut = (Evidence.CORRECTION, Evidence.OUT_OF_JUNK), set[int]()
     for is_spam in True, False:
         places = [
             place
             for place, sample in enumerate(samples)
-            if sample.is_spam == is_spam and sample.evidence in (Evidence.FILED, Evidence.UNTOUCHED)
+            if sample.is_spam == is_spam and sample.evidence not in exempt
         ]
-        old.update(sorted(places, key=lambda place: samples[place].arrived)[:-most])
-    left_out.add("older than the newest `max_messages`", count=len(old))
-    return [sample for place, sample in enumerate(samples) if place not in old]
+        places.sort(key=lambda place: samples[place].arrived)
+        owners = [samples[place].owner for place in places]
+        cut.update(places[each] for each in beyond_share(owners, [1] * len(places), most))
+    left_out.add(Reason.OVER_LIMIT, count=len(cut))
+    return [sample for place, sample in enumerate(samples) if place not in cut]

@@ -1,21 +1,19 @@
 """One stored message: where it is, and how to get its bytes."""
 
 import codecs
-import errno
 import os
 import re
 import stat
 from typing import BinaryIO, NamedTuple
 
 from . import compression
+from .left_out import Reason, UnreadableError
+
+__all__ = ["Stored", "UnreadableError", "is_mail", "split_flags", "unwrap"]
 
 _QUOTED_FROM = re.compile(rb"\n>(?=>*From )")
 _FLAGS = re.compile(r"[:;!]2,")
 _STARTS_LIKE_MAIL = re.compile(rb"From |[!-9;-~]{1,200}[ \t]*:")
-
-
-class UnreadableError(Exception):
-    """Its text is a short reason, under which the file is counted."""
 
 
 class Stored(NamedTuple):
@@ -34,11 +32,8 @@ class Stored(NamedTuple):
         try:
             with self._open() as file:
                 return self._content(file, most + 1)
-        except FileNotFoundError:
-            raise UnreadableError("vanished") from None
         except OSError as error:
-            reason = "links" if error.errno == errno.ELOOP else f"unreadable ({error.strerror})"
-            raise UnreadableError(reason) from None
+            raise UnreadableError.of(error) from None
 
     def _open(self) -> BinaryIO:
         # A user may swap a listed file for a link or a pipe, so this is checked again here.
@@ -54,21 +49,21 @@ class Stored(NamedTuple):
             data = os.pread(file.fileno(), min(most, self.end - self.start), self.start)
             return _QUOTED_FROM.sub(b"\n", data)
         if not stat.S_ISREG(status.st_mode):
-            raise UnreadableError("not regular files")
+            raise UnreadableError(Reason.SPECIAL)
         return unwrap(file, file.read(min(most, status.st_size)), most)
 
 
 def unwrap(file: BinaryIO, data: bytes, most: int) -> bytes:
     """The message in a file whose first bytes are `data`, less what storing or an editor added."""
     if data.startswith(compression.ENCRYPTED):
-        raise UnreadableError("encrypted")
+        raise UnreadableError(Reason.ENCRYPTED)
     if data.startswith(compression.MAGIC):
         try:
             data = compression.unpack(file, data, most)
         except ValueError:
-            raise UnreadableError("damaged compression") from None
+            raise UnreadableError(Reason.DAMAGED) from None
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise UnreadableError("saved as UTF-16, not as mail")
+        raise UnreadableError(Reason.UTF_16)
     data = data.removeprefix(codecs.BOM_UTF8)
     if data[:1].isspace() and is_mail(trimmed := data.lstrip()) and b"\n" in trimmed:
         return trimmed

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from ..atomic import replacing
 from ..config import Config
 from ..errors import UserError
-from . import Model
+from . import Model, trainings
 from .file import DamagedModelError, decode, encode, load
 
 _MODE = 0o640  # a model is made of words from private mail
@@ -21,6 +21,7 @@ _PATIENCE_SECONDS = 2
 class Store:
     def __init__(self, config: Config) -> None:
         self.path = os.path.realpath(config.model) if os.path.islink(config.model) else config.model
+        self._named_path = config.model
         self.previous_path = f"{self.path}.previous"
         self._group = _group_id(config.model_group, self.path)
 
@@ -72,6 +73,13 @@ class Store:
         model = decode(data, self.previous_path)
         self._replace(data, trained_at)
         return model
+
+    def record(self, record: trainings.Record) -> None:
+        """Failing to write it must not hide how the training itself ended."""
+        data = trainings.encode([*trainings.recent(self._named_path), record])
+        path = trainings.path_of(self._named_path)
+        with contextlib.suppress(OSError), self._writing(path, data, record.time):
+            pass
 
     def _acquire(self, lock: int) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS

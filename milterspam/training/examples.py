@@ -8,15 +8,17 @@ from functools import partial
 from typing import NamedTuple
 
 from ..errors import attempt
-from ..mailboxes.listing import LeftOut
+from ..mailboxes.left_out import LeftOut, Reason, UnreadableError
 from ..mailboxes.samples import Evidence, Sample
-from ..mailboxes.stored import UnreadableError, is_mail
+from ..mailboxes.stored import is_mail
 from ..parallel import in_batches
 from ..reading import Bag, Content, Reader, Tokens
 
 Progress = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
 
 _OUR_TAG = re.compile(rb"\nX-Spam(?:-Flag|-Status)?: Y")
+_PLUS_ADDRESS = re.compile(rb"\n(?:Delivered-To|X-Original-To|Envelope-To):[^\n@]*\+", re.I)
+_END_OF_HEADER = re.compile(rb"\n\r?\n")
 
 
 class Example(NamedTuple):
@@ -31,6 +33,7 @@ class _Facts(NamedTuple):
     date: float | None
     packed_bag: bytes
     was_tagged: bool
+    has_plus_address: bool
 
 
 def read_examples(
@@ -39,11 +42,14 @@ def read_examples(
     examples, done = [], 0
     for batch in in_batches(partial(_read_batch, reader), samples, _load_scipy):
         for sample, outcome in zip(samples[done : done + len(batch)], batch, strict=True):
-            if isinstance(outcome, str):
-                left_out.add(outcome, sample.stored.name)
+            if isinstance(outcome, UnreadableError):
+                left_out.add_error(outcome, sample.stored.name)
                 continue
             if sample.evidence is Evidence.UNTOUCHED and not outcome.was_tagged:
                 sample = sample._replace(evidence=Evidence.FILED)
+            elif sample.evidence is Evidence.ARCHIVED:
+                evidence = Evidence.FILED if outcome.has_plus_address else Evidence.VOUCHED
+                sample = sample._replace(evidence=evidence)
             examples.append(Example(sample, *outcome[:2], Bag.unpack(outcome.packed_bag)))
         done += len(batch)
         progress("Reading", done, len(samples))
@@ -54,31 +60,30 @@ def _load_scipy() -> None:
     import scipy.sparse  # noqa: F401  (slow to load, and needed next)
 
 
-def _read_batch(reader: Reader, samples: Sequence[Sample]) -> list[_Facts | str]:
-    """A string says why the message was left out."""
+def _read_batch(reader: Reader, samples: Sequence[Sample]) -> list[_Facts | UnreadableError]:
     opened = [attempt(_open, reader, sample) for sample in samples]
     read = [attempt(_facts, reader, *each) if isinstance(each, tuple) else each for each in opened]
     return [_reason(each) if isinstance(each, BaseException) else each for each in read]
 
 
-def _open(reader: Reader, sample: Sample) -> tuple[Content, bool]:
-    """Its content, and whether it lies untouched where our tag put it."""
+def _open(reader: Reader, sample: Sample) -> tuple[Content, bool, bool]:
     raw = sample.stored.read(reader.max_bytes)
     if not is_mail(raw):
-        raise UnreadableError("not mail")
-    is_untouched = sample.evidence is Evidence.UNTOUCHED
-    return reader.content(raw), is_untouched and bool(_OUR_TAG.search(b"\n" + raw[: 2**17]))
+        raise UnreadableError(Reason.NOT_MAIL)
+    end = _END_OF_HEADER.search(raw)
+    header = b"\n" + raw[: end.start() if end else None]
+    return reader.content(raw), bool(_OUR_TAG.search(header)), bool(_PLUS_ADDRESS.search(header))
 
 
-def _facts(reader: Reader, content: Content, was_tagged: bool) -> _Facts:
+def _facts(reader: Reader, content: Content, was_tagged: bool, has_plus_address: bool) -> _Facts:
     bag = Tokens(content, reader.as_in_paper).bag()
-    return _Facts(fingerprint(content), _date(content), bag.pack(), was_tagged)
+    return _Facts(fingerprint(content), _date(content), bag.pack(), was_tagged, has_plus_address)
 
 
-def _reason(error: BaseException) -> str:
+def _reason(error: BaseException) -> UnreadableError:
     if isinstance(error, UnreadableError):
-        return str(error)
-    return f"failed in the reader ({type(error).__name__})"
+        return error
+    return UnreadableError(Reason.READER_FAULT, type(error).__name__)
 
 
 def fingerprint(content: Content) -> str:

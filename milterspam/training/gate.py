@@ -1,4 +1,4 @@
-"""Whether a candidate may replace the live model. Each check raises UserError to refuse it."""
+"""Whether a candidate may replace the live model. Each check may raise RefusalError."""
 
 from collections import defaultdict
 
@@ -18,11 +18,20 @@ _CONTRADICTION = 0.65  # as 1-AUC: unrelated mail gives about 0.5, swapped folde
 _ERROR_FACTOR, _ERROR_ALLOWANCE = 2.0, 0.05
 
 
+class RefusalError(UserError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            f"the model is left as it was: {reason}\n"
+            "If the mail really has changed, run the same command once with --force."
+        )
+        self.reason = reason
+
+
 def check_mail(mail: LabelledMail, live: Model, config: Config) -> None:
     # This comes first, since a swap also shrinks the larger class.
     spam, ham = (_scores(mail, live, is_spam) for is_spam in (True, False))
     if len(spam) and len(ham) and error_area(spam, ham) > _CONTRADICTION:
-        raise refusal(
+        raise RefusalError(
             "the labels contradict the live model, to which this ham looks more like spam than "
             "this spam does; are the folders swapped?"
         )
@@ -31,7 +40,7 @@ def check_mail(mail: LabelledMail, live: Model, config: Config) -> None:
         ("ham", mail.ham, live.provenance.ham),
     ):
         if now < min(before, config.max_messages) / 2:
-            raise refusal(
+            raise RefusalError(
                 f"{label} has shrunk from {before} messages to {now}; is the mail store mounted?"
             )
 
@@ -39,17 +48,10 @@ def check_mail(mail: LabelledMail, live: Model, config: Config) -> None:
 def check_candidate(candidate: Model, live: Model) -> None:
     new, old = candidate.provenance, live.provenance
     if new.settings == old.settings and new.error > _ERROR_FACTOR * old.error + _ERROR_ALLOWANCE:
-        raise refusal(
+        raise RefusalError(
             f"quality has fallen: the held-out error (1-AUC) rose from {old.error:.2%} to "
             f"{new.error:.2%}; `milterspam evaluate` lists mail that may be misfiled"
         )
-
-
-def refusal(reason: str) -> UserError:
-    return UserError(
-        f"the model is left as it was: {reason}\n"
-        "If the mail really has changed, run the same command once with --force."
-    )
 
 
 def _scores(mail: LabelledMail, live: Model, is_spam: bool) -> np.ndarray:

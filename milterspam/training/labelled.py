@@ -13,7 +13,7 @@ from ..errors import UserError
 from ..mailboxes import corrections
 from ..mailboxes.folders import find_mailboxes
 from ..mailboxes.kept import KeptMail
-from ..mailboxes.samples import Evidence, Gathering, Sample, Source, newest
+from ..mailboxes.samples import Evidence, Gathering, Sample, Source, within_limit
 from ..mailboxes.stored import Stored
 from .corpus import Corpus
 from .examples import Example, Progress, read_examples
@@ -34,7 +34,7 @@ class LabelledMail:
         self.warnings = gathering.warnings
         self._filed = self._pending_corrections()
         live = self._read(
-            newest(gathering.samples, config.max_messages, self.left_out) + self._filed
+            within_limit(gathering.samples, config.max_messages, self.left_out) + self._filed
         )
         self.examples, votes, overruled = tally(self._with_kept(live), self.left_out)
         self._votes = [(vote.sample, vote.fingerprint) for vote in votes]
@@ -44,7 +44,7 @@ class LabelledMail:
         self.from_kept = sum(example.sample.kept for example in self.examples)
 
     def require_enough(self) -> None:
-        reasons = ", ".join(f"{n} {reason}" for reason, n in self.left_out.counts.most_common(3))
+        reasons = ", ".join(reason.counted(n) for reason, n in self.left_out.counts.most_common(3))
         require_enough(self.spam, self.ham, reasons and f" (left out: {reasons})")
 
     def into_corpus(self) -> Corpus:
@@ -100,7 +100,7 @@ class LabelledMail:
             return live
         self._list_source(self._kept.folder, "kept", kept)
         both = [example.sample for example in live] + kept
-        chosen = set(newest(both, self._config.max_messages, self.left_out))
+        chosen = set(within_limit(both, self._config.max_messages, self.left_out))
         live = [example for example in live if example.sample in chosen]
         return live + self._read([sample for sample in kept if sample in chosen])
 

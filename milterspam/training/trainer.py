@@ -1,5 +1,6 @@
 """One training, from the lock to the live model."""
 
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from ..config import Config
 from ..errors import UserError, describe
 from ..model import Model
 from ..model.store import Store
+from ..model.trainings import Outcome, Record
 from . import gate
 from .corpus import Corpus
 from .examples import Progress
@@ -27,24 +29,40 @@ def train(
     config: Config, spam: Sequence[str], ham: Sequence[str], force: bool, progress: Progress
 ) -> Training:
     store = Store(config)
+    record = Record(0.0, Outcome.FAILED, sources=(*spam, *ham) or config.mailboxes)
     with store.locked():
-        live = None if force else _live_model(store)
-        mail = LabelledMail(config, spam, ham, progress)
-        mail.require_enough()
-        if live:
-            gate.check_mail(mail, live, config)
-        corpus = mail.into_corpus()
-        learned = learn(corpus, np.ones(len(corpus), bool), config.part(Recipe), progress)
-        if live:
-            gate.check_candidate(learned.model, live)
-        model = store.install(learned.model)
         try:
-            mail.settle()
-        except OSError as error:
-            raise UserError(
-                f"model {model.id} is live, but mail could not be kept: {describe(error)}"
-            ) from None
+            live = None if force else _live_model(store)
+            mail = LabelledMail(config, spam, ham, progress)
+            record = record._replace(spam=mail.spam, ham=mail.ham)
+            mail.require_enough()
+            if live:
+                gate.check_mail(mail, live, config)
+            corpus = mail.into_corpus()
+            learned = learn(corpus, np.ones(len(corpus), bool), config.part(Recipe), progress)
+            if live:
+                gate.check_candidate(learned.model, live)
+            model = store.install(learned.model)
+            record = record._replace(outcome=Outcome.LIVE, model=model.id)
+            _settle(mail, model)
+        except gate.RefusalError as refusal:
+            record = record._replace(outcome=Outcome.REFUSED, reason=refusal.reason)
+            raise
+        except BaseException as error:
+            record = record._replace(reason=describe(error))
+            raise
+        finally:
+            store.record(record._replace(time=time.time()))
     return Training(mail, corpus, learned._replace(model=model))
+
+
+def _settle(mail: LabelledMail, model: Model) -> None:
+    try:
+        mail.settle()
+    except OSError as error:
+        raise UserError(
+            f"model {model.id} is live, but mail could not be kept: {describe(error)}"
+        ) from None
 
 
 def _live_model(store: Store) -> Model | None:

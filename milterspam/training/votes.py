@@ -3,11 +3,19 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..mailboxes.listing import LeftOut
+from ..mailboxes.left_out import LeftOut, Reason
 from ..mailboxes.samples import Evidence
 from .examples import Example
 
-_STRENGTH = [Evidence.OUT_OF_JUNK, Evidence.UNTOUCHED, Evidence.FILED, Evidence.CORRECTION]
+_STRENGTH = [
+    Evidence.OUT_OF_JUNK,
+    Evidence.UNTOUCHED,
+    Evidence.TRAPPED,
+    Evidence.FILED,
+    Evidence.VOUCHED,
+    Evidence.CORRECTION,
+]
+_BY_A_PERSON = (Evidence.FILED, Evidence.VOUCHED, Evidence.CORRECTION)
 
 
 class Tally(NamedTuple):
@@ -30,7 +38,7 @@ def tally(examples: list[Example], left_out: LeftOut) -> Tally:
         if counted := [vote for vote in votes if vote.sample.evidence is not Evidence.OUT_OF_JUNK]:
             result.winners.append(_elect(counted))
     taught = sum(example.sample.evidence is not Evidence.OUT_OF_JUNK for example in examples)
-    left_out.add("duplicates", count=taught - len(result.winners))
+    left_out.add(Reason.DUPLICATE, count=taught - len(result.winners))
     result.winners.sort(key=_arrival)
     return result
 
@@ -44,19 +52,30 @@ def _latest(copies: list[Example]) -> Example:
         sample = copy.sample
         # Neither our own tagging nor unread mail lying elsewhere overrules what a person did.
         is_act = sample.evidence is Evidence.CORRECTION or (
-            sample.evidence is Evidence.FILED and not sample.kept
+            sample.evidence in _BY_A_PERSON and not sample.kept
         )
         return is_act, sample.voted, not sample.is_spam
 
     is_spam = max(copies, key=lateness).sample.is_spam
-    return _strongest([copy for copy in copies if copy.sample.is_spam == is_spam])
+    vote = _strongest([copy for copy in copies if copy.sample.is_spam == is_spam])
+    if not is_spam and vote.sample.evidence is Evidence.FILED and _left_junk(vote, copies):
+        return vote._replace(sample=vote.sample._replace(evidence=Evidence.VOUCHED))
+    return vote
+
+
+def _left_junk(ham: Example, copies: list[Example]) -> bool:
+    """This very delivery lay in Junk, and does no more. A sender can send the same text twice."""
+    junked = [copy.sample for copy in copies if copy.sample.is_spam]
+    return all(sample.kept for sample in junked) and any(
+        int(sample.arrived) == int(ham.sample.arrived) for sample in junked
+    )
 
 
 def _elect(votes: list[Example]) -> Example:
-    """People's votes come before the command line's folders, and those before our own tagging."""
+    """People's votes come before the command line's folders, and those before traps and our tag."""
     if len(votes) == 1:
         return votes[0]
-    acts = [vote for vote in votes if vote.sample.evidence is not Evidence.UNTOUCHED]
+    acts = [vote for vote in votes if vote.sample.evidence in _BY_A_PERSON]
     voters = [vote for vote in acts if vote.sample.mailbox] or acts or votes
     is_spam = 2 * sum(vote.sample.is_spam for vote in voters) > len(voters)
     return _strongest([vote for vote in voters if vote.sample.is_spam == is_spam])

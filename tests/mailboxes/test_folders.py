@@ -99,7 +99,7 @@ def test_a_maildir_and_its_junk_folder_as_paths(site, writer):
     site.put("one", "", writer.spam(4), flags=None)
     root = site.home / "mail/one"
     summary = run("train", "--ham", root, "--spam", root / ".Junk", "--model", site.model).stdout
-    for line in "Read 20 spam and 20 ham", "4 unread", "1 sub-mailboxes":
+    for line in "Read 20 spam and 20 ham", "4 unread", "1 sub-mailbox\n":
         assert line in summary
 
 

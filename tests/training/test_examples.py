@@ -2,7 +2,8 @@
 
 import pytest
 
-from milterspam.mailboxes.listing import LeftOut, list_path
+from milterspam.mailboxes.left_out import LeftOut, Reason
+from milterspam.mailboxes.listing import list_path
 from milterspam.mailboxes.samples import Sample
 from milterspam.reading import Reader, Tokens
 from milterspam.training.examples import read_examples
@@ -24,4 +25,4 @@ def test_a_fault_in_either_stage_leaves_out_that_message_only(tmp_path, monkeypa
     samples = [Sample(each.stored, False) for each in listed]
     examples = read_examples(samples, Reader(), left_out, lambda *_: None)
     assert [example.sample for example in examples] == samples[1:]
-    assert left_out.counts == {"failed in the reader (ValueError)": 1}
+    assert left_out.counts == {Reason.READER_FAULT: 1}

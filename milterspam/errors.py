@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import stat
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -39,7 +40,34 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in spaced)
 
 
-def log(line: str) -> None:
-    """One write to standard error, so workers' lines never mix. A lost log must not stop mail."""
+class _Log:
+    def __init__(self) -> None:
+        self.count_loss: Callable[[], None] = lambda: None
+        self._is_mid_line = False
+
+    def __call__(self, line: str) -> None:
+        """One write to standard error, so workers' lines never mix. It never raises."""
+        data = b"%b%b\n" % (b"\n" * self._is_mid_line, printable(line).encode())
+        try:
+            self._is_mid_line = is_lost = os.write(2, data) < len(data)
+        except OSError:
+            is_lost = True
+        if is_lost:
+            self.count_loss()
+
+
+log = _Log()
+
+
+def never_wait_for_log(count_loss: Callable[[], None]) -> None:
+    """From now on, a line that a pipe, socket or terminal has no room for is dropped."""
+    log.count_loss = count_loss
     with contextlib.suppress(OSError):
-        os.write(2, printable(line).encode() + b"\n")
+        if stat.S_ISREG(os.fstat(2).st_mode):
+            return
+        # Opened anew where that can be done, it still blocks for the others who write to it.
+        with contextlib.suppress(OSError):
+            own = os.open("/proc/self/fd/2", os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
+            os.dup2(own, 2)
+            os.close(own)
+        os.set_blocking(2, False)

@@ -8,7 +8,7 @@ from .errors import attempt, describe, log
 from .judgement import HAM, SPAM, UNSURE, Envelope, Judgement, KeyFields, Reason, Verdict
 from .model import Model
 from .model.live import LiveModel
-from .policy import is_listed, is_within
+from .policy import is_listed, is_within, says_spam
 from .reading import Bag, Content, Reader, Tokens
 
 GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
@@ -20,6 +20,7 @@ _NO_ENVELOPE, _NO_FIELDS = Envelope(), KeyFields()
 class FilterSettings(NamedTuple):
     max_message_bytes: int
     subject_tag: str
+    observe: bool
     trusted_networks: tuple[Network, ...]
     allowed_senders: tuple[str, ...]
 
@@ -35,9 +36,10 @@ def verdict_on(tokens: Tokens | Bag, model: Model) -> Verdict:
 def _unscored(reason: Reason, model: Model | None) -> Verdict:
     if reason is Reason.GTUBE:
         return Verdict(SPAM, GTUBE_SCORE, 1.0, "", model.id if model else "")
+    state = (Reason.TRUSTED if reason is Reason.UPHELD else reason).value
     if model is None:
-        return Verdict(UNSURE, state=reason.value)
-    return Verdict(UNSURE, 0.0, model.scale.probability(0.0), reason.value, model.id)
+        return Verdict(UNSURE, state=state)
+    return Verdict(UNSURE, 0.0, model.scale.probability(0.0), state, model.id)
 
 
 class Filter:
@@ -68,16 +70,23 @@ class Filter:
 
     def failed(self, error: BaseException, envelope: Envelope, fields: KeyFields) -> Judgement:
         log(f"could not score a message: {describe(error)}")
-        return self._concluded(Reason.ERROR, envelope, fields)
+        return self._concluded(self._exemption(envelope, fields) or Reason.ERROR, envelope, fields)
+
+    def _exemption(self, envelope: Envelope, fields: KeyFields) -> Reason | None:
+        """Why mail with this envelope is not scored."""
+        if is_within(envelope.client_address, self.settings.trusted_networks):
+            is_tagged = says_spam(fields, self.settings.observe)
+            return Reason.UPHELD if is_tagged else Reason.TRUSTED
+        if envelope.login:
+            return Reason.TRUSTED
+        return Reason.ALLOWED if is_listed(envelope.sender, self.settings.allowed_senders) else None
 
     def _read(self, raw: bytes, envelope: Envelope, fields: KeyFields) -> Content | Reason:
         """The content, or the reason why it is not scored."""
         if GTUBE in raw:
             return Reason.GTUBE
-        if envelope.login or is_within(envelope.client_address, self.settings.trusted_networks):
-            return Reason.TRUSTED
-        if is_listed(envelope.sender, self.settings.allowed_senders):
-            return Reason.ALLOWED
+        if exemption := self._exemption(envelope, fields):
+            return exemption
         if self.model is None:
             return Reason.UNTRAINED
         content = self.reader.content(raw)
@@ -87,7 +96,8 @@ class Filter:
         self, read: Content | Reason | BaseException, envelope: Envelope, fields: KeyFields
     ) -> Judgement:
         if isinstance(read, Reason):
-            return Judgement(envelope, fields, _unscored(read, self.model), read, self.model)
+            verdict, tag_only = _unscored(read, self.model), bool(self._exemption(envelope, fields))
+            return Judgement(envelope, fields, verdict, read, self.model, tag_only=tag_only)
         if isinstance(read, BaseException):
             return self.failed(read, envelope, fields)
         scored = attempt(self._scored, read, envelope, fields)

@@ -20,7 +20,7 @@ class Envelope(NamedTuple):
     client_name: str = ""  # only if the MTA has confirmed it in DNS, both ways
     login: str = ""  # by SASL
     queue_id: str = ""
-    from_command_line: bool = False  # refusing such mail would bounce it
+    may_refuse: bool = True  # whether the front end can reject or hold it
 
 
 class KeyFields(NamedTuple):
@@ -28,7 +28,8 @@ class KeyFields(NamedTuple):
 
     subject: bytes | None = None
     message_id: str = ""
-    ours: Mapping[str, Sequence[bytes]] = MappingProxyType({})  # values, by lower-case name
+    # For each field that bears one of our names, whether it says Yes. By lower-case name.
+    ours: Mapping[str, Sequence[bool]] = MappingProxyType({})
 
 
 class Reason(StrEnum):
@@ -40,6 +41,7 @@ class Reason(StrEnum):
     TRUSTED = "trusted"
     ALLOWED = "allowed"
     ERROR = "error"
+    UPHELD = "upheld"  # from a trusted network, and already tagged; its state is "trusted"
 
 
 class Verdict(NamedTuple):
@@ -58,6 +60,7 @@ class Judgement(NamedTuple):
     model: Model | None  # the one in use then, whatever has been loaded since
     content: Content | None = None  # None if the message was not read
     tokens: Tokens | None = None
+    tag_only: bool = False  # whatever its score, it is neither rejected nor held
 
     def clues(self) -> list[Clue]:
         """Strongest first; none unless the score is the reason. Worked out only when asked for."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .config import SPAM_SCORE, Config, Network
-from .judgement import HAM, SPAM, UNSURE, Judgement, Verdict
+from .judgement import HAM, SPAM, UNSURE, Judgement, KeyFields, Reason, Verdict
 
 __all__ = ["HAM", "SPAM", "UNSURE", "Verdict"]
 
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
 
 
 class Action(NamedTuple):
-    name: str  # passed, tagged, observed, held or rejected
+    name: str  # passed, tagged, observed, held, rejected or upheld
     edits: Sequence[Edit] = ()
     reply: str = ""  # the text of a 550 5.7.1
     hold_reason: str = ""
@@ -42,6 +42,8 @@ class Action(NamedTuple):
 def decide(judgement: Judgement, policy: Policy) -> Action:
     verdict, envelope = judgement.verdict, judgement.envelope
     present, subject = judgement.fields.ours, judgement.fields.subject
+    if judgement.reason is Reason.UPHELD:
+        return Action("upheld", _upholding(present, policy.observe))
     status = status_text(verdict, policy).encode()
     if policy.observe:
         removals = _removals([OBSERVER_HEADER], present)
@@ -49,7 +51,8 @@ def decide(judgement: Judgement, policy: Policy) -> Action:
 
     is_spam = verdict.label == SPAM
     is_exempt = is_spam and (
-        envelope.from_command_line
+        judgement.tag_only
+        or not envelope.may_refuse
         or any(is_listed(to, policy.exempt_recipients) for to in envelope.recipients)
     )
 
@@ -89,7 +92,21 @@ def shown_score(score: float, policy: Policy | Config) -> float:
     return shown + 0.0  # not -0.0
 
 
-def _removals(names: Sequence[str], present: Mapping[str, Sequence[bytes]]) -> list[Edit]:
+def says_spam(fields: KeyFields, observe: bool) -> bool:
+    """Whether the message came with a Yes in a field that we would otherwise replace."""
+    names = [OBSERVER_HEADER] if observe else SPAM_HEADERS
+    return any(any(fields.ours.get(name.lower(), ())) for name in names)
+
+
+def _upholding(present: Mapping[str, Sequence[bool]], observe: bool) -> list[Edit]:
+    """The Yes stays as it was written, any No goes, and the flags that rules test are all set."""
+    answers = [OBSERVER_HEADER] if observe else SPAM_HEADERS[:3]
+    edits = [e for e in _removals(answers, present) if not present[e.name.lower()][e.number - 1]]
+    flags = [] if observe else [Edit("X-Spam", 0, b"Yes"), Edit("X-Spam-Flag", 0, b"YES")]
+    return edits + [flag for flag in flags if not any(present.get(flag.name.lower(), ()))]
+
+
+def _removals(names: Sequence[str], present: Mapping[str, Sequence[bool]]) -> list[Edit]:
     """Last first, because Postfix renumbers after each deletion and Sendmail does not."""
     return [
         Edit(name, number, b"")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milterspam.config import Config, parse_flags
-from milterspam.filter import Filter
+from milterspam.filter import Filter, FilterSettings
 from milterspam.judgement import Envelope, Judgement, KeyFields, Reason, Verdict
 from milterspam.model.file import load
 from milterspam.policy import Edit, Policy, decide, status_text
@@ -19,7 +19,7 @@ REMOTE = Envelope("192.0.2.1", "a@example.net", ["user@example.org"])
 
 def action(score, envelope=REMOTE, present=None, subject=b"Hi", **settings):
     verdict = Verdict("spam" if score >= 5 else "ham", score, model="3f9a1c")
-    fields = KeyFields(subject, "", {name: [b"No"] * n for name, n in (present or {}).items()})
+    fields = KeyFields(subject, "", {name: [False] * n for name, n in (present or {}).items()})
     judgement = Judgement(envelope, fields, verdict, Reason.SCORE, None)
     return decide(judgement, Config(**settings).part(Policy))
 
@@ -106,6 +106,48 @@ def test_which_mail_is_scored(shared_model, change, reason):
 
 def test_gtube_is_spam_from_any_client_with_no_model():
     assert Filter(Config()).judge(TEST_SPAM, Envelope("127.0.0.1")).label == "spam"
+
+
+def decided(raw, envelope, ours=None, **settings):
+    config, fields = Config(**settings), KeyFields(ours=ours or {})
+    judgement = Filter(config.part(FilterSettings)).judgement_on(raw, envelope, fields)
+    return decide(judgement, config.part(Policy))
+
+
+@pytest.mark.parametrize(
+    ("line", "name"), [("reject_score", "rejected"), ("quarantine_score", "held")]
+)
+@pytest.mark.parametrize("change", [{"login": "u"}, {"client_address": "::1"}, {"sender": "a@b.c"}])
+def test_gtube_only_tags_trusted_and_allowed_mail(line, name, change):
+    settings = {line: 5, "allowed_senders": ("a@b.c",)}
+    assert decided(TEST_SPAM, REMOTE._replace(**change), **settings).name == "tagged"
+    assert decided(TEST_SPAM, REMOTE, **settings).name == name
+
+
+def test_a_yes_from_a_trusted_network_stands_and_a_no_beside_it_goes():
+    ours = {"x-spam-status": [False, True], "x-spam": [False], "x-spam-level": [False]}
+    assert decided(SPAM, Envelope("::1"), ours, reject_score=5)[:2] == (
+        "upheld",
+        [
+            ("X-Spam", 1, b""),
+            ("X-Spam-Status", 1, b""),
+            ("X-Spam", 0, b"Yes"),
+            ("X-Spam-Flag", 0, b"YES"),
+        ],
+    )
+    assert decided(SPAM, Envelope("::1"), {"x-milterspam": [True]}, observe=True)[:2] == (
+        "upheld",
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("envelope", "says_yes"),
+    [(Envelope("::1"), False), (REMOTE._replace(login="u"), True), (REMOTE, True)],
+)
+def test_no_other_incoming_answer_is_believed(envelope, says_yes):
+    edits = decided(SPAM, envelope, {"x-spam": [says_yes]}).edits
+    assert edits[:2] == [("X-Spam", 1, b""), ("X-Spam", 0, b"No")]
 
 
 def test_too_little_evidence_is_unsure(judge):

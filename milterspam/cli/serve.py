@@ -4,10 +4,12 @@ from argparse import Namespace
 from contextlib import ExitStack
 from functools import partial
 
+from ..daemon import worker
 from ..daemon.listener import Access, listening
 from ..daemon.service import Service
 from ..daemon.supervisor import Job, serve
 from ..errors import UserError
+from ..milter.session import Session as MilterSession
 from .common import settings
 
 
@@ -19,10 +21,8 @@ def _engine(service: Service, sockets: ExitStack) -> Job:
     config = service.config
     access = config.part(Access)
     if config.engine == "builtin":
-        from ..milter import builtin_engine
-
         listener = sockets.enter_context(listening(config.socket, access))
-        return partial(builtin_engine.run, service, listener)
+        return partial(worker.run, service, {listener: MilterSession})
     try:
         from ..milter import pymilter_engine
     except ImportError:
@@ -34,4 +34,4 @@ def _engine(service: Service, sockets: ExitStack) -> Job:
         raise UserError("the pymilter engine runs in one process; set workers to 1")
     # libmilter binds it anew, with vaguer errors.
     sockets.enter_context(listening(config.socket, access)).close()
-    return partial(pymilter_engine.run, service, config.socket, access)
+    return partial(pymilter_engine.run, service, config.socket, access, {})

@@ -1,15 +1,14 @@
 """Counts in memory that all the daemon's processes share. Each worker writes only its own row."""
 
 import mmap
-import time
 from bisect import bisect_left
 
 from ..judgement import Judgement
 
 VERDICTS = ("spam", "ham", "unsure")
 STATES = ("untrained", "thin", "trusted", "allowed", "error")
-ACTIONS = ("passed", "tagged", "observed", "held", "rejected")
-FAULTS = ("protocol", "connection_limit", "buffer_limit", "idle", "worker_died")
+ACTIONS = ("passed", "tagged", "observed", "held", "rejected", "upheld")
+FAULTS = ("protocol", "connection_limit", "buffer_limit", "idle", "worker_died", "log_dropped")
 SCORE_BOUNDS = (-10.0, -5.0, 0.0, 2.5, 5.0, 7.5, 10.0, 15.0)
 SECONDS_BOUNDS = (0.0005, 0.001, 0.002, 0.005, 0.02, 0.1, 0.5, 1.0)
 
@@ -47,8 +46,8 @@ class Counters:
             row[_PLACES["score_sum"]] += verdict.score
             row[_SCORES + bisect_left(SCORE_BOUNDS, verdict.score)] += 1
 
-    def beat(self) -> None:
-        self._row[_HEARTBEAT] = time.monotonic()
+    def beat(self, alive_at: float) -> None:
+        self._row[_HEARTBEAT] = alive_at
 
     def last_beat(self, row: int) -> float:
         return self._cells[row * _WIDTH + _HEARTBEAT]

@@ -4,16 +4,11 @@ import os
 import signal
 import socket
 from collections.abc import Iterator
-from http.server import ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, MetricsHandler
-from prometheus_client.core import (
-    CounterMetricFamily,
-    GaugeMetricFamily,
-    HistogramMetricFamily,
-    Metric,
-)
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from . import counters
@@ -23,7 +18,7 @@ _COUNTERS = (
     ("messages", "Messages, by verdict", "verdict", counters.VERDICTS),
     ("actions", "Messages, by what was done with them", "action", counters.ACTIONS),
     ("unscored", "Unsure messages, by reason", "state", counters.STATES),
-    ("errors", "Closed connections, full buffers and dead workers", "kind", counters.FAULTS),
+    ("errors", "Faults of the daemon", "kind", counters.FAULTS),
 )
 
 
@@ -49,19 +44,40 @@ class _Totals(Collector):
             ),
         ):
             buckets = list(zip([*map(str, bounds), "+Inf"], accumulate(counts), strict=True))
-            yield HistogramMetricFamily(f"milterspam_{name}", meaning, buckets, shared.total(total))
+            # The library's own class leaves out the sum and count where a bucket is negative.
+            histogram = Metric(name := f"milterspam_{name}", meaning, "histogram")
+            for bound, count in buckets:
+                histogram.add_sample(f"{name}_bucket", {"le": bound}, count)
+            histogram.add_sample(f"{name}_count", {}, sum(counts))
+            histogram.add_sample(f"{name}_sum", {}, shared.total(total))
+            yield histogram
         yield GaugeMetricFamily("milterspam_model_loaded", "1 with a model", bool(live.model))
         if summary := live.summary():
             age = summary["age_seconds"]
             yield GaugeMetricFamily("milterspam_model_age_seconds", "Since its training", age)
 
 
+class _Page(BaseHTTPRequestHandler):
+    """Always in Prometheus's text format, since OpenMetrics forbids a sum of negative scores."""
+
+    timeout = 5
+    registry = CollectorRegistry()
+
+    def do_GET(self) -> None:
+        page = generate_latest(self.registry)
+        self.send_response(200)
+        self.send_header("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+        self.end_headers()
+        self.wfile.write(page)
+
+    def log_message(self, format: str, *arguments: object) -> None:
+        """A scrape is no news."""
+
+
 def run(service: Service, listener: socket.socket) -> None:
-    registry, supervisor = CollectorRegistry(), os.getppid()
-    registry.register(_Totals(service))
-    handler = MetricsHandler.factory(registry)
-    handler.timeout = 5  # type: ignore[attr-defined]
-    server = ThreadingHTTPServer(("", 0), handler, bind_and_activate=False)
+    supervisor = os.getppid()
+    _Page.registry.register(_Totals(service))
+    server = ThreadingHTTPServer(("", 0), _Page, bind_and_activate=False)
     server.socket, server.timeout = listener, TICK_SECONDS
     signal.signal(signal.SIGHUP, lambda *_: service.reload_config())
     signal.pthread_sigmask(signal.SIG_SETMASK, ())

@@ -1,8 +1,10 @@
 """What all the connections of one process share, and the one call that judges and records."""
 
 import os
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,6 +18,7 @@ from ..policy import Action, Policy, decide, shown_score
 from .build import installed_build
 from .counters import ACTIONS, FAULTS, STATES, VERDICTS, Counters
 from .log_line import log_line
+from .spool import Memory, Spool
 
 TICK_SECONDS = 0.5
 STOP_SECONDS = 20.0  # how long a stop waits for messages in flight
@@ -26,8 +29,13 @@ _FIXED_AT_START = ("socket", "socket_mode", "socket_group", "engine", "metrics")
 class Bounds(NamedTuple):
     max_connections: int
     idle_seconds: float
-    max_buffered_bytes: int
     max_message_bytes: int
+
+
+class Outcome(NamedTuple):
+    judgement: Judgement
+    action: Action
+    shown_score: float
 
 
 class Service:
@@ -38,29 +46,36 @@ class Service:
         config = load_config()
         self.live = LiveModel(config.model)
         self.counters = Counters()
-        self.buffered_bytes = 0
+        self.memory = Memory(config.max_buffered_bytes)
+        self.slow_lane = ThreadPoolExecutor(1)  # so one large message at a time is being read
+        self.can_reload = config.engine == "builtin"
+        self._judging_since: dict[int, float] = {}  # by thread
         self._started_at, self._build = time.time(), installed_build()
         self._configure(config)
 
-    def judge(
-        self, message: Callable[[], bytes], envelope: Envelope, fields: KeyFields
-    ) -> tuple[Judgement, Action]:
-        """Judge, decide and record. It may run on any thread. `message` fetches the bytes."""
-        started, judge, policy = time.perf_counter(), self.filter, self.policy
-        if isinstance(raw := attempt(message), BaseException):
+    def judge(self, message: Spool, envelope: Envelope, fields: KeyFields) -> Outcome:
+        """Judge, decide and record. It may run on any thread."""
+        judge, policy, thread = self.filter, self.policy, threading.get_ident()
+        self._judging_since[thread] = started = time.monotonic()
+        # One byte more than is read tells the reader that the message was cut.
+        raw = attempt(message.read, self.bounds.max_message_bytes + 1)
+        if isinstance(raw, BaseException):
+            self.counters.add("buffer_limit")
             judgement = judge.failed(raw, envelope, fields)
         else:
             judgement = judge.judgement_on(raw, envelope, fields)
-        action = decide(judgement, policy)
-        seconds = time.perf_counter() - started
+        del self._judging_since[thread]
+        action, score = decide(judgement, policy), shown_score(judgement.verdict.score, policy)
+        seconds = time.monotonic() - started
         if envelope.queue_id != TEST_QUEUE_ID:
             self.counters.record(judgement, action.name, seconds)
-        log(log_line(judgement, shown_score(judgement.verdict.score, policy), action.name, seconds))
-        return judgement, action
+        log(log_line(judgement, score, action.name, seconds))
+        return Outcome(judgement, action, score)
 
     def tick(self) -> str:
         """Each process calls this every TICK_SECONDS. Returns any news, for the log."""
-        self.counters.beat()
+        # A thread that is stuck on a message holds the heartbeat back.
+        self.counters.beat(min(self._judging_since.copy().values(), default=time.monotonic()))
         news = self.live.refresh()
         if self.live.model is not self.filter.model:
             self.filter = Filter(self.filter.settings, self.live.model)
@@ -99,4 +114,5 @@ class Service:
     def _configure(self, config: Config) -> None:
         self.config, self.live.path = config, config.model
         self.filter = Filter(config.part(FilterSettings), self.live.model)
+        self.memory.most = config.max_buffered_bytes
         self.policy, self.bounds = config.part(Policy), config.part(Bounds)

@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from ..errors import describe, log
+from ..errors import describe, log, never_wait_for_log
 from .counters import FIRST_WORKER_ROW, METRICS_ROW
 from .listener import listen
 from .service import STOP_SECONDS, TICK_SECONDS, Service
@@ -33,6 +33,7 @@ def serve(service: Service, engine: Engine) -> None:
     config = service.config
     signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
     _allow_open_files()
+    never_wait_for_log(partial(service.counters.add, "log_dropped"))
     with contextlib.ExitStack() as stack:
         worker = engine(service, stack)
         metrics = None
@@ -127,7 +128,7 @@ class _Supervisor:
                     self._service.counters.add("worker_died")
 
     def _reload(self) -> None:
-        if self._service.config.engine != "builtin":
+        if not self._service.can_reload:
             log("the pymilter engine cannot reload its configuration; restart it")
             return
         log(self._service.reload_config())

@@ -1,7 +1,6 @@
 """The optional engine: Sendmail's libmilter, through pymilter. One process, many threads."""
 
 import os
-import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,8 +11,9 @@ import Milter
 import milter
 
 from ..address import Address
+from ..daemon import worker
 from ..daemon.listener import BACKLOG, Access, set_access
-from ..daemon.service import STOP_SECONDS, TICK_SECONDS, Service
+from ..daemon.service import STOP_SECONDS, Service
 from ..policy import Action
 from .codec import REPORT_MACRO
 from .transaction import Transaction
@@ -67,7 +67,8 @@ class _Callbacks(Milter.Base):  # type: ignore[misc]
                 work = _python_threads.submit(self._transaction.report)
             else:
                 queue_id = (self.getsymval("i") or "").encode()
-                work = _python_threads.submit(self._transaction.finish, queue_id)
+                threads = self.service.slow_lane if self._transaction.is_large else _python_threads
+                work = threads.submit(self._transaction.finish, queue_id)
             return self._carry_out(work.result())
         finally:
             self._transaction.reset()
@@ -111,9 +112,8 @@ def _as_text(value: bytes) -> str:
         return f"{b' '.join(words[:plain]).decode()} {rest.encode()}"
 
 
-def run(service: Service, address: Address, access: Access) -> None:
-    """libmilter runs on other threads, so that this one keeps the signals."""
-    supervisor = os.getppid()
+def run(service: Service, address: Address, access: Access, others: worker.Listeners) -> None:
+    """libmilter runs on other threads, so that this one keeps the signals and serves `others`."""
     _Callbacks.service = service
     Milter.factory = _Callbacks
     Milter.set_flags(Milter.ADDHDRS | Milter.CHGHDRS | Milter.QUARANTINE)
@@ -131,14 +131,9 @@ def run(service: Service, address: Address, access: Access) -> None:
     milter.main = announce_and_serve
     library = threading.Thread(target=Milter.runmilter, args=arguments, daemon=True)
     library.start()
-    stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
     while library.is_alive() and not listening.wait(0.05):
         pass
-    while library.is_alive() and not stop.is_set() and os.getppid() == supervisor:
-        service.tick()
-        stop.wait(TICK_SECONDS)
+    worker.run(service, others, library.is_alive)
     deadline = time.monotonic() + STOP_SECONDS
     while any(open.is_open for open in list(_open_transactions)) and time.monotonic() < deadline:
         service.tick()

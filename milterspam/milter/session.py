@@ -1,5 +1,6 @@
 """The milter's side of the protocol, over one transaction. No I/O."""
 
+from ..daemon.service import Service
 from ..policy import Action
 from . import codec
 from .codec import Packet, ProtocolError, packet
@@ -18,10 +19,12 @@ _MACRO_STAGES = (b"M", b"E")
 
 
 class Session:
-    """Call `receive`. While `at_end`, call `conclude` and then `resume`. All give bytes to send."""
+    """A `Conversation` of the builtin engine."""
 
-    def __init__(self, transaction: Transaction) -> None:
-        self.transaction = transaction
+    has_more = False
+
+    def __init__(self, service: Service) -> None:
+        self.transaction = Transaction(service)
         self.decoder = codec.Decoder()
         self.at_end = False
         self.has_quit = False
@@ -30,12 +33,24 @@ class Session:
         self._macros: dict[bytes, bytes] = {}  # raw, by stage
         self._waiting: list[Packet] = []
 
+    @property
+    def is_busy(self) -> bool:
+        return self.transaction.is_open
+
+    @property
+    def is_slow(self) -> bool:
+        return self.transaction.is_large
+
+    @property
+    def unparsed_bytes(self) -> int:
+        return len(self.decoder.pending)
+
     def receive(self, data: bytes) -> bytes:
         """Raises ProtocolError."""
+        self.has_quit |= not data
         return self._handle(self.decoder.feed(data))
 
     def conclude(self) -> bytes:
-        """The slow step. It may run on another thread."""
         macros = {**self._macros_of(b"M"), **self._macros_of(b"E")}
         if codec.REPORT_MACRO.encode() in macros:
             return self._encode(self.transaction.report())
@@ -46,6 +61,10 @@ class Session:
         self._forget_message()
         waiting, self._waiting = self._waiting, []
         return self._handle(waiting) if waiting else b""
+
+    def close(self) -> None:
+        self.at_end = False
+        self.transaction.reset()
 
     def _handle(self, packets: list[Packet]) -> bytes:
         transaction, replies = self.transaction, []
@@ -67,7 +86,8 @@ class Session:
             if command == codec.BODY:
                 transaction.body(payload)
             elif command == codec.END:
-                transaction.body(payload)
+                if payload:
+                    transaction.body(payload)
                 self.at_end, self._waiting = True, packets[place + 1 :]
                 break
             else:

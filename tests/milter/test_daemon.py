@@ -3,21 +3,24 @@
 import contextlib
 import grp
 import os
+import pty
 import re
 import shutil
 import signal
 import socket
 import stat
+import sys
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from milterspam.daemon.service import TEST_QUEUE_ID
 from milterspam.milter import codec
 from milterspam.milter.client import Client, Message
 from tests.rig import mail
-from tests.rig.mail import HAM, SPAM, message
-from tests.rig.processes import Daemon, free_port, is_listening, run, wait_for
+from tests.rig.mail import HAM, SPAM
+from tests.rig.processes import Daemon, free_port, is_listening, megabytes, run, wait_for
 
 OFFER = codec.packet(codec.NEGOTIATE, codec.OPTIONS.pack(6, 0x1FF, 0x1FFFFF))
 ENVELOPE = (
@@ -161,15 +164,98 @@ def test_the_bound_on_silence(tmp_path, model, engine):
         assert daemon.status_of(SPAM).startswith("Yes")
 
 
-def test_past_the_bound_on_bytes_large_mail_passes_and_small_is_scored(tmp_path, model, engine):
-    large = b"X-Spam: Yes\n" + message(mail.SPAM_TEXT + "\n" * 400_000)
-    with Daemon(tmp_path, model=model, engine=engine, max_buffered_bytes=2**19) as daemon:
-        with negotiated(daemon) as hoarder:
-            hoarder.sendall(ENVELOPE + codec.packet(codec.BODY, bytes(60_000)) * 8)
-            wait_for(lambda: daemon.status_of(large).endswith("state=error"))
-            assert ("X-Spam", 1, b"") in daemon.offer(large).edits
+def large(size):
+    attachment = b"Content-Type: application/pdf\n\n" + (b"x" * 75 + b"\n") * (size // 76)
+    return mail.multipart(attachment, mail.part(mail.SPAM_TEXT))
+
+
+def unfinished(daemon, raw):
+    """A connection on which all of a message has been sent, but not its end."""
+    connection, (fields, body) = negotiated(daemon), Message.parse(raw)
+    connection.sendall(
+        ENVELOPE + b"".join(codec.packet(codec.HEADER, codec.strings(*f)) for f in fields)
+    )
+    for start in range(0, len(body), codec.BODY_CHUNK):
+        connection.sendall(codec.packet(codec.BODY, body[start : start + codec.BODY_CHUNK]))
+    return connection
+
+
+@pytest.mark.parametrize("count", [10, 40])
+def test_large_messages_that_end_together_are_all_judged_in_bounded_memory(
+    tmp_path, model, engine, count
+):
+    raw = large(9_000_000)
+    with Daemon(tmp_path, model=model, engine=engine) as daemon, contextlib.ExitStack() as stack:
+        status, (worker,) = daemon.status_of(raw), daemon.workers()
+        before = megabytes(worker, "VmHWM")
+        mtas = [stack.enter_context(unfinished(daemon, raw)) for _ in range(count)]
+        # While they dawdle, other mail is judged, large or small.
+        assert daemon.status_of(raw) == status and daemon.status_of(SPAM).startswith("Yes")
+        for mta in mtas:
+            mta.sendall(codec.packet(codec.END))
+        wait_for(lambda: daemon.log().count("verdict=") == count + 3, 120)
+        assert daemon.log().count("verdict=spam") == count + 3
+        assert megabytes(worker, "VmHWM") - before < 64 + 50
+
+
+def test_with_no_room_in_memory_or_on_disk_large_mail_passes(tmp_path, model, engine):
+    raw, options = b"X-Spam: Yes\n" + large(400_000), {"env": os.environ | {"TMPDIR": "/absent"}}
+    with Daemon(tmp_path, options, model=model, engine=engine, max_buffered_bytes=2**19) as daemon:
+        with unfinished(daemon, raw):
+            wait_for(lambda: daemon.status_of(raw).endswith("state=error"))
+            assert ("X-Spam", 1, b"") in daemon.offer(raw).edits
             assert daemon.status_of(SPAM).startswith("Yes")
-        wait_for(lambda: daemon.status_of(large).startswith("Yes"))
+        wait_for(lambda: daemon.status_of(raw).startswith("Yes"))
+        assert "/absent failed" in daemon.log()
+
+
+@pytest.mark.parametrize(
+    "channel",
+    [os.pipe, lambda: [end.detach() for end in socket.socketpair()], pty.openpty],
+    ids=["pipe", "socket", "terminal"],
+)
+def test_mail_flows_while_nobody_reads_the_log(tmp_path, model, engine, channel):
+    reader, writer = channel()
+    crowd = [f"{'x' * 300}@example.org"] * 10
+    with Daemon(tmp_path, {"stderr": writer}, model=model, engine=engine) as daemon:
+        for _ in range(150):
+            assert daemon.status_of(SPAM, to=crowd).startswith("Yes")
+        dropped = daemon.report()["counts"]["log_dropped"]
+        os.set_blocking(reader, False)
+        heard = bytearray()
+
+        def hears_the_next_line():
+            with contextlib.suppress(BlockingIOError):
+                while True:
+                    heard.extend(os.read(reader, 2**16))
+            daemon.offer(HAM)
+            return re.search(rb"\nQUEUE1: [^\n]* verdict=ham", heard)
+
+        wait_for(hears_the_next_line)
+        assert 0 < dropped == 150 - len(re.findall(rb"action=tagged time=\S+ms\r?\n", heard))
+    os.close(reader), os.close(writer)
+
+
+IMPATIENT = """
+import time
+from milterspam import cli, filter
+from milterspam.daemon import supervisor
+supervisor._HUNG_SECONDS, read = 3, filter.Filter._read
+filter.Filter._read = lambda *given: time.sleep(999) if b"Hang: " in given[1] else read(*given)
+cli.run()
+"""
+
+
+@pytest.mark.parametrize("raw", [SPAM, large(400_000)], ids=["small", "large"])
+def test_a_hung_worker_is_killed_and_replaced(tmp_path, model, engine, raw):
+    program = [sys.executable, "-c", IMPATIENT]
+    with Daemon(tmp_path, program=program, model=model, engine=engine) as daemon:
+        with unfinished(daemon, b"Hang: yes\n" + raw) as mta:
+            mta.sendall(codec.packet(codec.END))
+            wait_for(lambda: is_closed(mta))
+        wait_for(lambda: "starting another" in daemon.log() and is_listening(daemon.address.port))
+        assert "is hung" in daemon.log()
+        assert daemon.status_of(SPAM).startswith("Yes")
 
 
 def test_metrics_are_summed_over_workers(tmp_path, model):
@@ -177,16 +263,21 @@ def test_metrics_are_summed_over_workers(tmp_path, model):
     with Daemon(tmp_path, model=model, workers=2, metrics=f"inet:{port}") as daemon:
         with ThreadPoolExecutor(8) as threads:
             list(threads.map(daemon.offer, [SPAM] * 30 + [HAM] * 20))
+        scores = sum(map(float, re.findall(r"score=(\S+)", daemon.log())))
+        with Client(daemon.address) as doctor:
+            doctor.offer(Message.parse(mail.TEST_SPAM), "", ["postmaster"], i=TEST_QUEUE_ID)
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         page = opener.open(f"http://127.0.0.1:{port}/metrics").read().decode()
     for line in (
         'milterspam_messages_total{verdict="spam"} 30.0',
         'milterspam_score_bucket{le="5.0"} 20.0',
+        "milterspam_score_count 50.0",
         "milterspam_latency_seconds_count 50.0",
         'milterspam_errors_total{kind="protocol"} 0.0',
         "milterspam_model_age_seconds ",
     ):
         assert f"\n{line}" in page
+    assert float(re.search(r"score_sum (.*)", page)[1]) == pytest.approx(scores, abs=5)
 
 
 def test_without_pymilter_the_error_says_how_to_get_it(tmp_path):

@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milterspam.config import Config
+from milterspam.daemon.counters import Counters
 from milterspam.daemon.service import Service
 from milterspam.milter import codec
 from milterspam.milter.codec import Decoder, ProtocolError
 from milterspam.milter.session import Session
-from milterspam.milter.transaction import Transaction
+from milterspam.reading import Reader
 from tests.rig.mail import HAM_TEXT, SPAM_TEXT
 
 
@@ -38,7 +39,7 @@ def talk(shared_model):
     def talk(*pieces, **settings):
         service = Service(lambda: Config(model=str(shared_model), **settings))
         service.tick()
-        session, answers = Session(Transaction(service)), b""
+        session, answers = Session(service), b""
         for piece in pieces:
             answers += session.receive(piece)
             while session.at_end:
@@ -69,6 +70,31 @@ def test_any_packets_give_answers_or_a_protocol_error(talk, packets):
 def test_the_answers_do_not_depend_on_the_cutting(talk):
     data = offer() + CONNECT + mail(SPAM_TEXT, (b"X-Spam", b"No")) + mail(HAM_TEXT)
     assert talk(*(bytes([byte]) for byte in data)) == talk(data)
+
+
+@pytest.fixture
+def judged(monkeypatch):
+    judgements = []
+    monkeypatch.setattr(Counters, "record", lambda _, each, *rest: judgements.append(each))
+    return judgements
+
+
+def test_the_tokens_are_those_of_the_message_as_the_mta_stores_it(talk, judged):
+    talk(offer(), CONNECT, mail(HAM_TEXT))
+    head = b"Received: from helo (client.example [192.0.2.1]) by mx\nSubject: caf\xe9\n\n"
+    names = set(judged[0].tokens.names().values())
+    assert names == set(Reader().read(head + HAM_TEXT.encode()).names().values())
+    assert "relay:192.0.2.1" in names
+
+
+@pytest.mark.parametrize(
+    ("given", "name"), [(b"mx.example", "mx.example"), (b"unknown", ""), (b"[192.0.2.1]", "")]
+)
+def test_the_envelope(talk, judged, given, name):
+    macros = packet("D", b"M{auth_authen}", b"user", b"i", b"4F2A")
+    talk(offer(), packet("C", given, b"4\x10\x10192.0.2.1"), mail(HAM_TEXT, macros=macros))
+    envelope = judged[0].envelope
+    assert (envelope.client_name, envelope.login, envelope.queue_id) == (name, "user", "4F2A")
 
 
 def test_nothing_is_answered_that_the_mta_does_not_wait_for(talk):

@@ -116,7 +116,7 @@ class _Mta:
 
 
 class Postfix(_Mta):
-    def __init__(self, milter="", chroot=False, **settings):
+    def __init__(self, milter="", chroot=False, services="", **settings):
         super().__init__()
         self.folder, self.queue = self.home / "etc", self.home / "queue"
         self.folder.mkdir()
@@ -124,7 +124,7 @@ class Postfix(_Mta):
         extra = "".join(f"{name} = {value}\n" for name, value in settings.items())
         (self.folder / "main.cf").write_text(_MAIN_CF.format(home=self.home) + extra)
         master = _MASTER_CF.format(port=self.port, chroot="y" if chroot else "n")
-        (self.folder / "master.cf").write_text(master)
+        (self.folder / "master.cf").write_text(master + services)
         for file in self.folder.iterdir():  # Postfix waits while a file is under a second old
             os.utime(file, (0, 0))
 

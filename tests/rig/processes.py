@@ -85,12 +85,13 @@ def running(command, is_ready, **options):
 class Daemon:
     """`milterspam serve`, with the given settings in a config file of its own."""
 
-    def __init__(self, folder, popen=None, **settings):
+    def __init__(self, folder, popen=None, program=PROGRAM, **settings):
         self.settings = {"socket": f"inet:127.0.0.1:{free_port()}", **settings}
         self.spec = self.settings["socket"]
         self.address = parse_address(self.spec)
         self.config = Path(folder) / f"daemon-{free_port()}.yaml"
         self._log, self._popen = self.config.with_suffix(".log"), popen or {}
+        self._program = program
         self.configure()
 
     def configure(self, **settings):
@@ -99,10 +100,10 @@ class Daemon:
 
     def __enter__(self):
         self._stack = contextlib.ExitStack()
-        command = [*PROGRAM, "serve", "--config", self.config]
+        command = [*self._program, "serve", "--config", self.config]
         with self._log.open("w") as log:
             options = {"stderr": log, "start_new_session": True, **self._popen}
-            started = running(command, lambda: "listening on" in self.log(), **options)
+            started = running(command, self._is_ready, **options)
             try:
                 self.process = self._stack.enter_context(started)
             except AssertionError as error:
@@ -111,6 +112,11 @@ class Daemon:
 
     def __exit__(self, *error):
         self._stack.close()
+
+    def _is_ready(self):
+        if "stderr" in self._popen:
+            return is_listening(self.address.port)
+        return "listening on" in self.log()
 
     def log(self):
         return self._log.read_text()

@@ -90,9 +90,9 @@ def test_observe(mta, serve):
 
 
 def test_own_mail_is_not_scored_but_gtube_is(mta, serve):
-    serve()
+    serve(reject_score=5)
     with mta.connect(remote=False) as client:
-        stored = mta.pass_through(FORGED + SPAM, client=client)
+        stored = mta.pass_through(b"X-Spam-Status: No\nX-Spam-Flag: NO\n" + SPAM, client=client)
         assert [text[-13:] for text in fields(stored, "X-Spam-Status")] == ["state=trusted"]
         assert not fields(stored, "X-Spam-Flag")
         assert fields(mta.pass_through(TEST_SPAM, client=client), "X-Spam") == ["Yes"]
@@ -130,13 +130,39 @@ def test_mail_flows_while_the_filter_is_down(mta):
     assert not fields(mta.pass_through(SPAM), "X-Spam")
 
 
+def test_a_tag_survives_reinjection_from_a_content_filter(tmp_path, model, engine):
+    port = free_port()
+    services = (
+        "scan unix - - n - - smtp\nscache unix - - n - 1 scache\n"
+        f"127.0.0.1:{port} inet n - n - - smtpd -o content_filter= -o myhostname=back.example.org\n"
+    )
+    settings = {"content_filter": f"scan:[127.0.0.1]:{port}", "services": services}
+    with (
+        Daemon(tmp_path, model=model, engine=engine, subject_tag="[S]") as daemon,
+        Postfix(daemon.spec, **settings) as postfix,
+    ):
+        stored = postfix.pass_through(SPAM)
+        assert b"by back.example.org" in stored
+        assert [fields(stored, name) for name in ("X-Spam", "X-Spam-Flag", "Subject")] == [
+            ["Yes"],
+            ["YES"],
+            ["[S] Hello"],
+        ]
+        (status,) = fields(stored, "X-Spam-Status")
+        assert re.fullmatch(r"Yes, score=\S+ required=5.0 model=\w+", status)
+        assert fields(postfix.pass_through(FORGED + HAM), "X-Spam") == ["No"]
+        counts = daemon.report()["counts"]
+    assert [counts[name] for name in ("spam", "tagged", "upheld")] == [1, 1, 1]
+
+
 def test_a_sasl_users_mail_is_not_scored(tmp_path, model, engine):
     with (
-        Daemon(tmp_path, model=model, engine=engine) as daemon,
+        Daemon(tmp_path, model=model, engine=engine, reject_score=5) as daemon,
         Postfix(daemon.spec) as postfix,
         postfix.connect(login="user") as client,
     ):
         assert b"state=trusted" in postfix.pass_through(SPAM, client=client)
+        assert fields(postfix.pass_through(TEST_SPAM, client=client), "X-Spam") == ["Yes"]
 
 
 @pytest.mark.parametrize("version", [2, 3, 4])

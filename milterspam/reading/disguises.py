@@ -18,6 +18,10 @@ _FOREIGN_LETTER = re.compile(f"[{_OTHER_ALPHABETS}]")
 _MIXED = re.compile(f"[A-Za-z][{_OTHER_ALPHABETS}]|[{_OTHER_ALPHABETS}][A-Za-z]")
 _WORD = re.compile(f"[A-Za-z{_OTHER_ALPHABETS}]+")
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u17b4\u17b5"
+_INVISIBLE = re.compile(
+    rf"[\xad\u0300-\u036f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800\ufe00-\ufe0f\ufeff"
+    rf"\U000e0000-\U000e0fff{_BLANK_LETTERS}]+"
+)
 _QUOTES = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2800": " "}
 
 
@@ -37,6 +41,11 @@ def unmask(text: str) -> str:
         return (is_suspect and _as_latin(word[0])) or word[0]
 
     return _WORD.sub(restore, text)
+
+
+def without_invisibles(text: str) -> str:
+    """A first step for a text that is too long to unmask."""
+    return text if text.isascii() else _INVISIBLE.sub("", text)
 
 
 def _beyond_ascii(text: str) -> str:

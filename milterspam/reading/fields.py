@@ -8,7 +8,7 @@ import re
 from . import encoded_words, limits
 
 NAME, VALUE = r"[!-9;-~]++", r"[^\n]*+\n?+(?>(?:[ \t][^\n]*+\n?+)*)"
-_FIELD = re.compile(rf"({NAME})[ \t]*+:({VALUE})")
+_FIELD = re.compile(rf"^({NAME})[ \t]*+:({VALUE})", re.M)
 _ENCODED_CHARS = 16 * limits.FIELD_CHARS
 _SYNTAX = re.compile(r'\\.|[()"]', re.S)
 
@@ -21,6 +21,7 @@ class Fields:
         self.names, self._values = list(map(str.lower, pieces[1::3])), pieces[2::3]
         self._firsts = dict(zip(reversed(self.names), reversed(self._values), strict=True))
         self._charset = charset
+        self.has_stray_lines = any(pieces[::3])
 
     def __contains__(self, name: str) -> bool:
         return name in self._firsts
@@ -49,12 +50,6 @@ class Fields:
         if len(value) > limits.FIELD_CHARS:
             value = " ".join(value.split(maxsplit=limits.FIELD_CHARS))
         return value[: limits.FIELD_CHARS]
-
-    def filename(self) -> str:
-        found = re.search(
-            r'name\*?="?([^";]*)', self.get("content-disposition") + self.get("content-type")
-        )
-        return found[1] if found else ""
 
 
 def without_comments(value: str) -> str:

@@ -9,9 +9,9 @@ from functools import lru_cache
 
 from . import limits
 from .addresses import only_address
+from .entities import Entities
 from .fields import Fields
 from .hosts import rough, shape, site
-from .mime import Message
 
 _IGNORED = re.compile(
     r"subject$|received|return-path|bcc|resent-bcc|status|lines|mime-version|content-(?:length|type|tr.*)"
@@ -129,7 +129,7 @@ class Header:
 
 def subject_and_sender(raw: bytes) -> tuple[str, str]:
     """As a person would see them in a list of mail."""
-    fields = Message(raw, []).fields
+    fields = Entities().message(raw).fields
     return fields.get("subject")[:200], fields.get("from")[:200]
 
 

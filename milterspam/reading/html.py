@@ -1,168 +1,161 @@
-"""HTML to the text that its reader sees, and the links and pictures in it."""
+"""HTML to the text, links and pictures that its reader sees, and those that stay unseen."""
 
 import re
-from functools import lru_cache
-from html import unescape
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from . import limits, styles
+from . import limits, markup
+from .css.cascade import Cascade
+from .css.defaults import BLOCK_TAGS
+from .css.selectors import Matcher
+from .markup import BREAK
 
-_TAG_START = re.compile(r"(</?[a-zA-Z][a-zA-Z0-9]{0,9}+)(?=[\s/>])", re.A)
-_BLOCK = re.compile(
-    r"t[dhr]|p|div|[bh]r|table|li|h\d|[uod]l|d[dt]|center|blockquote|pre|section|article"
-    r"|header|footer|option|address|caption"
-)
-_FORMATTING = re.compile(r"[abisu]|font|strong|em|big|code|nobr|small|strike|tt")
-# Tested at every `<`, in comments too, so no quoting trick gets an endless tag past it.
-_SPACE = r" \t\n\f\r"
-_VALUE = rf"""(?:"[^"<]*+"|'[^'<]*+'|(?!["'])[^{_SPACE}<>]*+)"""
-_ATTRIBUTE = (
-    rf"[{_SPACE}/]*+[^{_SPACE}/<>][^{_SPACE}/<>=]*+"
-    rf"(?:[{_SPACE}]*+=[{_SPACE}]*+{_VALUE}|(?![{_SPACE}]*=))"
-)
-_ENDLESS_TAG = re.compile(
-    rf"<(?=/?[a-zA-Z])(?!/?[^{_SPACE}/<>]++"
-    rf"(?>(?:{_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}})[{_SPACE}/]*+>)"
-)
-_HARMLESS_CHARS = 24_000  # too few to hold a tag that costs much
-_PADDING = re.compile(r"base64,[\w+/=\s]++|<!--.*?(?:-->|\Z)", re.S | re.A)
-_TAG = re.compile(r"<[^<>]*+>")
 _NEVER_SHOWN = ["style", "script", "title", "iframe", "noembed", "noframes"]
-_STYLED = "[style],[hidden],x-font[color],body[text]"
-_STYLE_CHARS = 2000
-_OLDER_ATTRIBUTES = frozenset(("color", "text", "bgcolor", "background"))
+_BLOCKS = frozenset(BLOCK_TAGS)
+# Browsers are laxer with a page that lacks one of these.
+_MODERN_DOCTYPE = re.compile(
+    r"(?>(?:[\s\ufeff]++|<!--.*?-->|<\?[^>]*+>)*)<!doctype\s*+html\b"
+    r"(?![^>]*?(?:html [23]|html 4\.0 [tf]|ietf|html 4\.01 [tf][^\">]*+\"\s*+>))",
+    re.I | re.S,
+)
+_SPECK = frozenset(("0", "1", "0px", "1px"))
+_LONGEST_PREVIEW = 300
 
 
-class Page(NamedTuple):
-    text: str
-    links: list[tuple[str, str]]  # target, and the text shown for it
-    pictures: list[str]
+@dataclass(slots=True)
+class Matter:
+    """What is in a message, on one side of the line between seen and unseen."""
+
+    texts: list[str] = field(default_factory=list)
+    links: list[tuple[str, str]] = field(default_factory=list)  # target, and the text shown for it
+    pictures: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
 
 
-class Renderer:
-    """Renders the HTML parts of one message, which share its bounds."""
+def render(html: str, share: float, seen: Matter, unseen: Matter) -> None:
+    """Adds to `seen` and `unseen`. This page may use `share` of a message's limits."""
+    source = markup.prepared(html, int(limits.HTML_CHARS * share), int(limits.HTML_TAGS * share))
+    if source.is_cut:
+        unseen.marks.append("limit:html")
+        unseen.texts.append(source.rest)
+    tree = LexborHTMLParser(source.html, options=LexborDocumentOptions.WO_EVENTS)
+    if (body := tree.body) is None:
+        return
+    quirks = not _MODERN_DOCTYPE.match(html, 0, 5000)
+    steps = int(limits.SELECTOR_STEPS * share)
+    matcher = Matcher(tree, source.tags + 3, quirks, source.in_selector, steps)
+    cascade = Cascade(tree, matcher, quirks)
+    if matcher.steps_left <= 0:
+        unseen.marks.append("limit:styles")
+    anchors, images = tree.tags(source.in_selector("a")), tree.tags("img")
+    body.strip_tags(_NEVER_SHOWN)
 
-    def __init__(self, marks: list[str]) -> None:
-        self._marks = marks
-        self._chars = 0
-        self._tags_left = limits.HTML_TAGS
-
-    def render(self, html: str) -> Page:
-        html, unparsed = self._bounded(html)
-        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-        if tree.body is None:
-            return Page(unparsed, [], [])
-        tree.strip_tags(_NEVER_SHOWN)
-        if hidden := _remove_hidden(tree):
-            self._marks.append("html:hidden-text" if hidden > 300 else "html:preview-text")
-        anchors = tree.tags("x-a")[: limits.LINKS]
-        links = [(anchor.attrs.get("href") or "", _label(anchor)) for anchor in anchors]
-        pictures = [image.attrs.get("src") or "" for image in tree.tags("img")[: limits.LINKS]]
-        return Page(tree.body.text() + unparsed if tree.body else unparsed, links, pictures)
-
-    def _bounded(self, html: str) -> tuple[str, str]:
-        """What the parser may see, and the bare text of the rest."""
-        room = max(0, limits.HTML_CHARS - self._chars)
-        if len(html) > room:
-            self._marks.append("limit:html")
-            html = _PADDING.sub("", html)
-            if len(html) > room:  # padding may come before the message or after it
-                html = html[: room // 2] + ">" + html[len(html) - room // 2 :]
-        self._chars += len(html)
-        pieces = _TAG_START.split(html)
-        pieces[1::2] = map(_retagged, pieces[1::2])
-        html, unparsed = "".join(pieces), ""
-        if (tags := html.count("<")) > self._tags_left:
-            self._marks.append("limit:html")
-            cut = len(html) - len(html.split("<", self._tags_left + 1)[-1]) - 1
-            html, unparsed = html[:cut], _unescaped(_TAG.sub("", html[cut:]))
-        self._tags_left = max(0, self._tags_left - tags)
-        if self._chars > _HARMLESS_CHARS:
-            html = _ENDLESS_TAG.sub("&lt;", html)
-        return html, unparsed
+    page = _Page(cascade)
+    page.close_details(tree.tags("details"))
+    page.hide()
+    page.mend_breaks()
+    if hidden := " ".join("".join(page.hidden).split()):
+        unseen.texts.append(hidden)
+        unseen.marks.append(
+            f"html:{'hidden' if len(hidden) > _LONGEST_PREVIEW else 'preview'}-text"
+        )
+    for image in images:
+        attributes = image.attrs
+        if attributes.get("width") in _SPECK and attributes.get("height") in _SPECK:
+            page.removed.add(image.mem_id)
+        (unseen if image.mem_id in page.removed else seen).pictures.append(attributes.sget("src"))
+    for anchor in anchors:
+        label = page.label(anchor)
+        (unseen if label is None else seen).links.append((anchor.attrs.sget("href"), label or ""))
+    seen.texts.append("" if body.mem_id in page.removed else body.text())
 
 
-@lru_cache(1024)
-def _retagged(start: str) -> str:
-    name = start.lstrip("</")
-    if _FORMATTING.fullmatch(name.lower()):
-        # HTML5 parsers copy each unclosed formatting element into every later paragraph, so 20 KB
-        # can become gigabytes. Under another name they are ordinary inline elements.
-        return f"{start.removesuffix(name)}x-{name}"
-    return f" {start}" if _BLOCK.fullmatch(name.lower()) else start
+class _Page:
+    """Takes what cannot be seen out of a tree."""
+
+    def __init__(self, cascade: Cascade) -> None:
+        self._cascade = cascade
+        self.hidden: list[str] = []
+        self.removed: set[int] = set()  # elements, by `mem_id`
+
+    def close_details(self, elements: list[LexborNode]) -> None:
+        for details in elements:
+            if "open" not in details.attrs and details.mem_id not in self.removed:
+                children = list(details.iter(include_text=True))
+                summary = next((child for child in children if child.tag == "summary"), None)
+                for child in children:
+                    if child is not summary:
+                        self._remove(child, leaves_gap=True)
+
+    def hide(self) -> None:
+        style_of, done = self._cascade.style, set()
+        for element in self._cascade.suspects:
+            if element.first_child is None and element.tag != "img":
+                continue
+            if (key := element.mem_id) not in done and key not in self.removed:
+                done.add(key)
+                if style_of(element).hides_text and not style_of(element.parent).hides_text:
+                    self._hide_unless_restyled(element)
+
+    def _hide_unless_restyled(self, top: LexborNode) -> None:
+        """Layouts set `font-size:0` or white ink on a container and undo it further in."""
+        self.hidden.append(" ")
+        pending = [(top, self._cascade.style(top))]
+        while pending:
+            node, style = pending.pop()
+            if style.is_gone or node.is_text_node:
+                self._remove(node, style.leaves_gap)
+                continue
+            if style.is_invisible:
+                self.removed.add(node.mem_id)
+            children = []
+            for child in node.iter(include_text=True, skip_empty=node.tag in _BLOCKS):
+                if child.is_text_node:
+                    children.append((child, style))
+                elif child.is_element_node and (inner := self._cascade.style(child)).hides_text:
+                    children.append((child, inner))
+            pending += reversed(children)
+
+    def _remove(self, node: LexborNode, leaves_gap: bool) -> None:
+        self.hidden.append(text := node.text())
+        if node.is_element_node:
+            self.removed.update(map(hash, node.traverse()))
+            if node.tag in ("html", "body"):
+                return
+            if node.tag in _BLOCKS and self._cascade.display(node) == "none":
+                _drop_break(node.prev)
+        elif BREAK in text:
+            leaves_gap = True
+        if leaves_gap:
+            node.insert_before(" ")
+        node.decompose(recursive=False)
+
+    def mend_breaks(self) -> None:
+        """Where a style makes a block of an inline element, or the reverse."""
+        for element in self._cascade.reshaped:
+            if (last := element.last_child) is None or element.mem_id in self.removed:
+                continue
+            is_block = self._cascade.display(element) in ("block", "table")
+            if is_block and element.tag not in _BLOCKS and element.tag not in ("html", "body"):
+                element.insert_before(" ")
+                last.insert_after(" ")
+            elif not is_block and element.tag in _BLOCKS:
+                _drop_break(element.prev)
+                _drop_break(last)
+
+    def label(self, anchor: LexborNode) -> str | None:
+        """The first text of a link, or None if there is nothing to click on."""
+        # Only so far, since nested links would each repeat all that is inside them.
+        for node in islice(anchor.traverse(include_text=True, skip_empty=True), 50):
+            if node.is_text_node:
+                return None if anchor.mem_id in self.removed else (node.text_content or "")[:200]
+            if node.tag == "img" and node.mem_id not in self.removed:
+                return ""
+        return None
 
 
-def _unescaped(text: str) -> str:
-    try:
-        return unescape(text)
-    except ValueError:  # an entity with thousands of digits
-        return text
-
-
-def _label(anchor: LexborNode) -> str:
-    # Only the anchor's own text: nested anchors would each repeat all that is inside them.
-    return anchor.text(deep=False)[:200]
-
-
-def _remove_hidden(tree: LexborHTMLParser) -> int:
-    """Take out the text that cannot be seen, and say how many characters that was."""
-    removed = 0
-    seen: set[int] = set()
-    inherited: dict[int, styles.Style] = {}
-    for node in tree.css(_STYLED):
-        attributes = node.attributes
-        declared = attributes.get("style")
-        if declared and not styles.may_hide(declared[:_STYLE_CHARS]) and "hidden" not in attributes:
-            continue
-        if node.mem_id not in seen and styles.hides_text(style := _computed(node, inherited)):
-            removed += _remove_unless_restyled(node, style, seen)
-    return removed
-
-
-def _remove_unless_restyled(top: LexborNode, style: styles.Style, seen: set[int]) -> int:
-    """Layouts set `font-size:0` or white ink on a container and undo it further in."""
-    unseen_text, pending = [], [(top, style)]
-    while pending:
-        element, style = pending.pop()
-        seen.add(element.mem_id)
-        for child in element.iter(include_text=True):
-            if child.is_element_node:
-                inner = style if style.gone else _style_of(child, style)
-                if styles.hides_text(inner):
-                    pending.append((child, inner))
-            elif child.is_text_node:
-                unseen_text.append(child)
-    removed = 0
-    for node in unseen_text:
-        # White space stays, since it may be all that parts two visible words.
-        if length := len((node.text_content or "").strip()):
-            removed += length
-            node.decompose()
-    return removed
-
-
-def _computed(node: LexborNode, known: dict[int, styles.Style]) -> styles.Style:
-    chain = []
-    ancestor: LexborNode | None = node
-    while ancestor is not None and ancestor.is_element_node and ancestor.mem_id not in known:
-        chain.append(ancestor)
-        ancestor = ancestor.parent
-    style = known.get(ancestor.mem_id, styles.PAGE) if ancestor is not None else styles.PAGE
-    for element in reversed(chain):
-        style = known[element.mem_id] = _style_of(element, style)
-    return style
-
-
-def _style_of(element: LexborNode, style: styles.Style) -> styles.Style:
-    """`style` is that of its parent."""
-    attributes = element.attributes
-    if not _OLDER_ATTRIBUTES.isdisjoint(attributes):
-        ink = attributes.get("color") or attributes.get("text") or ""
-        paper = "picture" if attributes.get("background") else attributes.get("bgcolor") or ""
-        older = styles.Style(False, None, None, styles.colour(ink[:60]), styles.colour(paper[:60]))
-        style = styles.over(older, style)
-    if declared := attributes.get("style"):
-        style = styles.over(styles.parse(declared[:_STYLE_CHARS]), style)
-    return style._replace(gone=True) if "hidden" in attributes else style
+def _drop_break(node: LexborNode | None) -> None:
+    if node is not None and (text := node.text_content or "").endswith(BREAK):
+        node.replace_with(text[:-1])

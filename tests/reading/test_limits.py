@@ -59,6 +59,7 @@ def test_a_bomb_gets_a_real_verdict_from_a_capped_worker(tmp_path, shared_model,
     [
         ("50 MB body", "limit:size"),
         ("10 MB word", "limit:text"),
+        ("rules that match everything", "limit:styles"),
         ("20,000 levels of MIME", "limit:nesting"),
         ("100,000 parts", "limit:parts"),
         ("50,000 headers", "limit:headers"),
@@ -66,7 +67,7 @@ def test_a_bomb_gets_a_real_verdict_from_a_capped_worker(tmp_path, shared_model,
     ],
 )
 def test_reaching_a_bound_is_a_token(name, token):
-    assert token in tokens(BOMBS[name]("text"))
+    assert token in Reader().content(BOMBS[name]("text")).hidden_marks
 
 
 def test_only_the_first_bytes_are_read():

@@ -1,0 +1,153 @@
+"""The styles of one page's elements, worked out only for those that could hide something."""
+
+import re
+from collections.abc import Iterable
+from itertools import chain, compress
+from operator import attrgetter
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from . import colours, computed, defaults, sheets
+from .computed import PAGE, Style
+from .declarations import BLOCKS, NOTHING, Block
+from .selectors import Elements, Matcher
+
+_VARIABLE = re.compile(r"(?<![\w-])(--[\w-]++)\s*+:([^;{}]{0,200}+)")
+_USE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?>(?:[^()]++|\([^()]*+\)){0,9})))?\)", re.I)
+_MOST_USES = 5000
+_MOST_PAIRS = 10_000  # of ink and paper; with more, every colour is taken to clash
+_MOST_RULES = 50  # of one element; more are merged
+_mem_id = attrgetter("mem_id")
+
+
+class Cascade:
+    """`suspects` are the elements at which text may turn from seen to unseen.
+
+    `reshaped` are those that are given a `display`.
+    """
+
+    def __init__(self, tree: LexborHTMLParser, matcher: Matcher, quirks: bool) -> None:
+        self._tree, self._quirks = tree, quirks
+        self._styles: dict[int, Style] = {}
+        styled = tree.css("[style]")
+        inline_texts = [element.attrs.sget("style") for element in styled]
+        sheet_texts = [element.text() for element in tree.tags("style") if _applies(element)]
+        _fill_in_variables(sheet_texts, inline_texts)
+        inline = list(map(BLOCKS[quirks].__getitem__, inline_texts))
+        hinted = [*tree.css(defaults.HINTED), *filter(None, [tree.body])]
+        hints = [defaults.hints(element, _tag(element)) for element in hinted]
+        rules = [rule for text in sheet_texts for rule in sheets.RULES[quirks][text]]
+
+        blocks = {*inline, *hints, *(rule.block for rule in rules), defaults.LINK}
+        hiding = _able_to_hide(blocks)
+        shaping = {block for block in blocks if block.display}
+        self.suspects: list[LexborNode] = []
+        self.reshaped: list[LexborNode] = []
+        for elements, own in (styled, inline), (hinted, hints):
+            self.suspects += compress(elements, map(hiding.__contains__, own))
+        self.reshaped += compress(styled, map(shaping.__contains__, inline))
+        if defaults.LINK in hiding:
+            self.suspects += tree.css("[href]")
+        self._inline = dict(zip(map(_mem_id, styled), inline, strict=True))
+        self._hints = dict(zip(map(_mem_id, hinted), hints, strict=True))
+        self._rules: dict[int, tuple[Block, ...]] = {}
+        self._match(rules, matcher, hiding, shaping)
+
+    def _match(
+        self, rules: list[sheets.Rule], matcher: Matcher, hiding: set[Block], shaping: set[Block]
+    ) -> None:
+        rules = list(dict.fromkeys(reversed(rules)))[::-1]  # of a repeated rule, the last counts
+        matches: dict[sheets.Rule, Elements] = {}
+        suspects: Elements = {}
+        reshaped: Elements = {}
+        # The cheapest first, so that costly ones cannot use up the steps ahead of them.
+        for rule in sorted((rule for rule in rules if rule.block in hiding), key=_cost):
+            suspects |= matches.setdefault(rule, matcher.matches(rule.selector))
+        for rule in sorted(rules, key=_cost):
+            if rule not in matches and (suspects or self.suspects or rule.block in shaping):
+                matches[rule] = matcher.matches(rule.selector)
+            if rule.block in shaping:
+                reshaped |= matches[rule]
+        self.suspects += suspects.values()
+        self.reshaped += reshaped.values()
+        for rule in sorted(rules, key=attrgetter("selector.specificity")):
+            for key in matches.get(rule, ()):
+                earlier = self._rules.get(key, ())
+                self._rules[key] = (
+                    *(earlier if len(earlier) < _MOST_RULES else _as_one(earlier)),
+                    rule.block,
+                )
+
+    def style(self, element: LexborNode | None) -> Style:
+        styles, unknown = self._styles, []
+        while element is not None and element.mem_id not in styles:
+            unknown.append(element)
+            element = element.parent
+        style = PAGE if element is None else styles[element.mem_id]
+        for element in reversed(unknown):
+            style = styles[element.mem_id] = computed.style(self._blocks(element), style)
+        return style
+
+    def display(self, element: LexborNode) -> str:
+        return str(computed.cascaded(self._blocks(element))["display"])
+
+    def _blocks(self, element: LexborNode) -> tuple[Block, ...]:
+        key, tag = element.mem_id, element.tag or ""
+        default = defaults.BY_TAG.get(tag, NOTHING)
+        if tag in ("a", "x-a") and "href" in element.attrs:
+            default = defaults.LINK
+        elif tag == "table" and self._quirks:
+            default = defaults.quirky_table(self.style(self._tree.body).ink)
+        hints, inline = self._hints.get(key, NOTHING), self._inline.get(key, NOTHING)
+        return default, hints, *self._rules.get(key, ()), inline
+
+
+def _tag(element: LexborNode) -> str:
+    return (element.tag or "").removeprefix("x-")
+
+
+def _cost(rule: sheets.Rule) -> int:
+    compounds = rule.selector.compounds
+    return len(compounds) * 2 - (compounds[-1].names == (compounds[-1].text,))
+
+
+def _as_one(blocks: tuple[Block, ...]) -> tuple[Block]:
+    normal = dict(chain.from_iterable(block.normal.items() for block in blocks))
+    return (Block(normal, dict(chain.from_iterable(block.important.items() for block in blocks))),)
+
+
+def _applies(sheet: LexborNode) -> bool:
+    attributes = sheet.attributes
+    is_css = (attributes.get("type") or "text/css").lower() == "text/css"
+    return is_css and sheets.is_for_screen(attributes.get("media") or "")
+
+
+def _able_to_hide(blocks: Iterable[Block]) -> set[Block]:
+    """Those that hide, or that set a colour which is like some other in the page."""
+    inks = {colours.BLACK}.union(*(block.inks for block in blocks))
+    papers = {colours.WHITE}.union(*(block.papers for block in blocks))
+    if len(inks) * len(papers) <= _MOST_PAIRS:
+        clashes = [(ink, paper) for ink in inks for paper in papers if colours.alike(ink, paper)]
+        inks, papers = {ink for ink, _ in clashes}, {paper for _, paper in clashes}
+    return {
+        block for block in blocks if block.may_hide or block.inks & inks or block.papers & papers
+    }
+
+
+def _fill_in_variables(*lists: list[str]) -> None:
+    """A custom property is given its last value, wherever in the page that is set."""
+    everything = ";".join(chain(*lists))
+    if "--" not in everything or not _USE.search(everything):
+        return
+    values = dict(_VARIABLE.findall(everything))
+    uses_left = _MOST_USES
+
+    def value_of(use: re.Match[str]) -> str:
+        nonlocal uses_left
+        uses_left -= 1
+        return str(values.get(use[1], use[2] or "unset")) if uses_left > 0 else ""
+
+    for texts in lists:
+        texts[:] = [
+            _USE.sub(value_of, _USE.sub(value_of, text)) if "--" in text else text for text in texts
+        ]

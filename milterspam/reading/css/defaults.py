@@ -1,0 +1,84 @@
+"""What a browser's own style sheet and HTML's older attributes say of an element."""
+
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from . import colours
+from .declarations import Block
+from .properties import NORMAL_SIZE, Settings
+
+_TABLE_TAGS = ("td", "tr", "th", "table", "tbody", "thead", "tfoot")
+BLOCK_TAGS = (
+    *("p", "div", "br", "hr", "li", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "dd"),
+    *("dt", "center", "blockquote", "pre", "section", "article", "header", "footer", "option"),
+    *("address", "caption", "form", "main", "nav", "aside", "figure", "figcaption", "fieldset"),
+    *("legend", "details", "summary", "dialog", "menu", "marquee", "textarea", "button", "xmp"),
+    *_TABLE_TAGS,
+)
+_UNSHOWN_TAGS = (
+    "datalist",
+    "rp",
+    "video",
+    "audio",
+    "meter",
+    "progress",
+    "desc",
+    "metadata",
+    "defs",
+)
+
+_NORMAL_TYPE = {"font-size": (NORMAL_SIZE, 0)}
+_CONTROL = {**_NORMAL_TYPE, "color": colours.BLACK, "background-color": (239, 239, 239, 1)}
+_BY_TAG: dict[str, Settings] = {
+    **{tag: {"display": "block"} for tag in (*BLOCK_TAGS, "html", "body")},
+    **{tag: {"display": "table"} for tag in _TABLE_TAGS},
+    **{tag: {"display": "none"} for tag in _UNSHOWN_TAGS},
+    **{tag: {"display": "block", **_CONTROL} for tag in ("button", "select", "textarea")},
+    "mark": {"color": colours.BLACK, "background-color": (255, 255, 0, 1)},
+}
+BY_TAG = {tag: Block(settings) for tag, settings in _BY_TAG.items()}
+LINK = Block({"color": colours.LINK})
+
+# Each element whose tag or attributes may hide it or colour it.
+HINTED = (
+    f"[bgcolor],[background],[hidden],[popover],[color],[size],dialog,{','.join(_UNSHOWN_TAGS)}"
+)
+
+
+def hints(element: LexborNode, tag: str) -> Block:
+    """They rank below every rule of the sender's."""
+    attributes = element.attributes
+    is_unshown = (
+        tag in _UNSHOWN_TAGS
+        or "hidden" in attributes
+        or "popover" in attributes
+        or (tag == "dialog" and "open" not in attributes)
+    )
+    ink = attributes.get("color" if tag == "font" else "text") if tag in ("font", "body") else ""
+    has_paper = tag in _TABLE_TAGS or tag in ("body", "marquee")
+    return _hints(
+        is_unshown,
+        (ink or "").strip()[:128],
+        ((has_paper and attributes.get("bgcolor")) or "").strip()[:128],
+        has_paper and bool(attributes.get("background")),
+        tag == "font" and any(map(str.isdigit, (attributes.get("size") or "")[:9])),
+    )
+
+
+@lru_cache(1024)
+def _hints(is_unshown: bool, ink: str, paper: str, has_picture: bool, has_size: bool) -> Block:
+    settings: Settings = {
+        "display": is_unshown and "none",
+        "color": colours.of_attribute(ink),
+        "background-color": colours.of_attribute(paper),
+        "background-image": has_picture,
+        "font-size": has_size and (NORMAL_SIZE, 0),
+    }
+    return Block({key: value for key, value in settings.items() if value})
+
+
+@lru_cache(256)
+def quirky_table(body_ink: colours.Colour) -> Block:
+    """With no modern doctype, a table takes neither size nor colour from its parent."""
+    return Block({"display": "table", "color": body_ink, **_NORMAL_TYPE})

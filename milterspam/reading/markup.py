@@ -1,0 +1,120 @@
+"""Make HTML safe to parse: some markup costs an HTML5 parser quadratic time, or memory."""
+
+import re
+from html import unescape
+from itertools import count
+from typing import NamedTuple
+
+from . import limits
+from .css.defaults import BLOCK_TAGS
+
+BREAK = "\f"  # put before each tag that parts words, where it is mere white space to the parser
+
+
+def _any_of(names: tuple[str, ...]) -> str:
+    """Grouped by first letter, so that few are tried at each tag."""
+    firsts = dict.fromkeys(name[0] for name in names)
+    groups = (f"{first}(?:{'|'.join(n[1:] for n in names if n[0] == first)})" for first in firsts)
+    return f"(?i:{'|'.join(groups)})"
+
+
+_FORMATTING = _any_of(
+    (*"abisu", "font", "strong", "em", "big", "code", "nobr", "small", "strike", "tt")
+)
+_SPACE = r" \t\n\f\r"
+_END = f"(?=[{_SPACE}/>])"
+_BLOCK_TAG = re.compile(rf"<(?<![ \t\n]<)(?=/?{_any_of(BLOCK_TAGS[::-1])}{_END})", re.A)
+_VALUE = rf"""(?:"[^"<]*+"|'[^'<]*+'|(?!["'])[^{_SPACE}<>]*+)"""
+_ATTRIBUTE = (
+    rf"[{_SPACE}/]*+[^{_SPACE}/<>][^{_SPACE}/<>=]*+"
+    rf"(?:[{_SPACE}]*+=[{_SPACE}]*+{_VALUE}|(?![{_SPACE}]*=))"
+)
+# Tested at every `<`, in comments too, so no quoting trick gets an endless tag past it.
+_ENDLESS_TAG = re.compile(
+    rf"<(?=/?[a-zA-Z])(?!/?[^{_SPACE}/<>]++"
+    rf"(?>(?:{_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}})[{_SPACE}/]*+>)"
+)
+_HARMLESS_CHARS = 40_000  # too few to hold a tag that costs much
+# In a longer text, such a tag goes far without a `>`, or has one in quotes. These are quick.
+_LONG_TAG = re.compile(r"<[^>]{3000}")
+_QUOTED_END = re.compile(r"""=\s*+(?:"[^">]*+>|'[^'>]*+>)""")
+# The parser copies each unclosed formatting element into every later paragraph, so 20 KB can
+# become gigabytes; and it merges the attributes of all `<body>` tags.
+_COPIED_TAG = re.compile(
+    rf"<(?:{_FORMATTING}|(?i:body|html)){_END}((?>(?:{_ATTRIBUTE}){{0,16}})[{_SPACE}/]*+>)?", re.A
+)
+_MOST_COPIES, _MOST_COPIED_CHARS = 50_000, 32 * 2**20
+_FORMATTING_START = re.compile(rf"<(?={_FORMATTING}{_END})", re.A)
+_FORMATTING_END = re.compile(rf"</(?={_FORMATTING}{_END})", re.A)
+_FORMATTING_SELECTOR = re.compile(rf"{_FORMATTING}(?![\w-])", re.A)
+_ROOT_TAG = re.compile(rf"<(?=(?:body|html){_END})", re.A | re.I)
+_PADDING = (
+    (re.compile(r"<!--(?:-?>|.*?(?:--!?>|\Z))", re.S), ""),
+    (re.compile(r"base64,[\w+/=\s]{200}[\w+/=\s]*+", re.A), ""),
+    (re.compile(r"\s\s++", re.A), " "),
+    (re.compile(r"<([a-zA-Z]++\d?)(?: [^<>]*+)?>( ?)</\1>"), r"\2"),
+    (re.compile(r"((?:<[^<>]{1,200}+> ?){1,4}?)(?>\1{3,1000})"), r"\1"),
+)
+_LONG_RUN = re.compile(rf"(?<![^<>])([^<>]{{{limits.PART_CHARS}}})([^<>]++)")
+_UNSHOWN = re.compile(r"<(style|script)\b.*?(?:</\1|\Z)[^<>]*+>?", re.I | re.S)
+_TAG = re.compile(r"<[^<>]*+>")
+_BARE_CHARS = 2**20
+
+
+class Markup(NamedTuple):
+    html: str
+    rest: str  # the bare text of what is past a limit
+    tags: int
+    is_cut: bool
+    is_retagged: bool  # formatting elements have `x-` before their names, and so are not copied
+
+    def in_selector(self, compound: str) -> str:
+        is_changed = self.is_retagged and _FORMATTING_SELECTOR.match(compound)
+        return f"x-{compound}" if is_changed else compound
+
+
+def prepared(html: str, most_chars: int, most_tags: int) -> Markup:
+    rest, tags = "", html.count("<")
+    if is_cut := len(html) > most_chars or tags > most_tags:
+        html, rest = _cut(html, most_chars, most_tags)
+        tags = html.count("<")
+    # A part among many has a small allowance, and so a small share of the harm.
+    share = min(most_chars / limits.HTML_CHARS, 1)
+    if len(html) > _HARMLESS_CHARS * share and (_LONG_TAG.search(html) or _QUOTED_END.search(html)):
+        html = _ENDLESS_TAG.sub("&lt;", html)
+    copied = _COPIED_TAG.findall(html)
+    is_retagged = (
+        not all(copied)
+        or len(copied) * tags > _MOST_COPIES * share
+        or sum(map(len, copied)) * tags > _MOST_COPIED_CHARS * share
+    )
+    if is_retagged:
+        html = _FORMATTING_END.sub("</x-", _FORMATTING_START.sub("<x-", html))
+        roots = count()
+        html = _ROOT_TAG.sub(lambda _: "<" if next(roots) < 4 else "<x-", html)
+    html = _BLOCK_TAG.sub(f"{BREAK}<", html.replace(BREAK, " "))
+    return Markup(html, rest, tags, is_cut, is_retagged)
+
+
+def _cut(html: str, most_chars: int, most_tags: int) -> tuple[str, str]:
+    """Padding goes first: comments, pictures, blanks, empty and repeated tags, then long runs."""
+    for padding, kept in _PADDING:
+        html = padding.sub(kept, html)
+    end = most_chars
+    if len(html) > most_chars:
+        html = _LONG_RUN.sub(lambda run: f"{run[1]} {run[2][-limits.PART_CHARS :]}", html)
+    if html.count("<", 0, end) > most_tags:
+        end = len(html) - len(html.split("<", most_tags + 1)[-1]) - 1
+    elif len(html) > end and (opening := html.rfind("<", 0, end)) > html.rfind(">", 0, end):
+        end = opening
+    return html[:end], _bare(html[end:])
+
+
+def _bare(html: str) -> str:
+    if len(html) > 2 * _BARE_CHARS:
+        html = f"{html[:_BARE_CHARS]}>{html[-_BARE_CHARS:]}"
+    text = _TAG.sub("", _BLOCK_TAG.sub(" <", _UNSHOWN.sub("", html)))
+    try:
+        return unescape(text)
+    except ValueError:  # an entity with thousands of digits
+        return text

@@ -48,6 +48,8 @@ def listen(address: Address) -> socket.socket:
         cause = (error.strerror or str(error)).partition(" (while")[0]
         if error.errno == errno.EADDRINUSE:
             cause = "it is already in use; is milterspam running?"
+        elif error.errno == errno.EACCES and address.port:
+            cause = "a port below 1024 needs root, or the capability CAP_NET_BIND_SERVICE"
         elif error.errno == errno.ENOENT:
             cause = f"the folder {os.path.dirname(address.path)} does not exist"
         raise UserError(f"cannot listen on {address}: {cause}") from None

@@ -23,7 +23,7 @@ from .spool import Memory, Spool
 TICK_SECONDS = 0.5
 STOP_SECONDS = 20.0  # how long a stop waits for messages in flight
 TEST_QUEUE_ID = "DOCTOR"  # no MTA gives it; such a message is logged, but not counted
-_FIXED_AT_START = ("socket", "socket_mode", "socket_group", "engine", "metrics")
+_FIXED_AT_START = ("socket", "socket_mode", "socket_group", "spamd_socket", "engine", "metrics")
 
 
 class Bounds(NamedTuple):
@@ -100,6 +100,7 @@ class Service:
             "version": __version__,
             "build": self._build,
             "engine": self.config.engine,
+            "spamd_socket": self.config.spamd_socket and str(self.config.spamd_socket),
             "workers": self.config.workers,
             "observe": self.config.observe,
             "uptime_seconds": round(time.time() - self._started_at),

@@ -1,4 +1,4 @@
-"""A throw-away Postfix or Sendmail on loopback that delivers everything to one maildir."""
+"""A throw-away Postfix, Sendmail or Exim on loopback that delivers everything to one maildir."""
 
 import os
 import re
@@ -14,6 +14,7 @@ NOBODY = 65534
 # Debian's two MTAs cannot both be installed, so Sendmail may be unpacked under this folder.
 SENDMAIL_ROOT = Path(os.environ.get("SENDMAIL_ROOT", "/"))
 SENDMAIL = SENDMAIL_ROOT / "usr/libexec/sendmail/sendmail"
+EXIM = SENDMAIL_ROOT / "usr/sbin/exim4"
 
 _MAIN_CF = """\
 compatibility_level = 3.6
@@ -78,6 +79,35 @@ Mbox, P=/bin/sh, F=mn8, A=sh {home}/deliver $u
 LOCAL_RULE_0
 R$+\t$#box $@ box $: $1
 """
+_EXIM_CONF = """\
+primary_hostname = mx.example.org
+local_interfaces = 127.0.0.1.{port}
+spool_directory = {home}/queue
+log_file_path = {home}/queue/%slog
+pid_file_path = {home}/queue/pid
+deliver_drop_privilege = true
+keep_environment =
+tls_advertise_hosts =
+host_lookup =
+acl_smtp_rcpt = accept
+acl_smtp_data = data
+{main}
+begin acl
+data:
+{data_acl}
+accept
+begin routers
+all:
+  driver = accept
+  transport = box
+begin transports
+box:
+  driver = appendfile
+  directory = {home}/mail/box
+  maildir_format
+  user = 65534
+  group = 65534
+"""
 
 
 class _Mta:
@@ -91,13 +121,13 @@ class _Mta:
             os.chown(self.home / folder, NOBODY, NOBODY)
         (self.home / "queue").mkdir(0o755)
 
-    def send(self, raw, to="user@example.org", client=None):
+    def send(self, raw, to="user@example.org", client=None, sender="sender@example.net"):
         """The SMTP code and text of the answer to the message."""
         if client is None:
             with self.connect() as client:
-                return self.send(raw, to, client)
+                return self.send(raw, to, client, sender)
         client.ehlo_or_helo_if_needed()
-        assert client.mail("sender@example.net")[0] == client.rcpt(to)[0] == 250
+        assert client.mail(sender)[0] == client.rcpt(to)[0] == 250
         code, text = client.data(re.sub(rb"\r?\n", b"\r\n", raw))
         return code, text.decode()
 
@@ -195,3 +225,33 @@ class Sendmail(_Mta):
 
     def held(self):
         return list((self.home / "queue").glob("hf*"))
+
+
+class Exim(_Mta):
+    def __init__(self, main, data_acl):
+        super().__init__()
+        text = _EXIM_CONF.format(home=self.home, port=self.port, main=main, data_acl=data_acl)
+        (self.home / "exim.conf").write_text(text)
+        # Unpacked but not installed, Exim lacks its user. Files that it alone sees supply one.
+        users = "root:x:0:0::/:/bin/false\nDebian-exim:x:65534:65534::/:/bin/false\n"
+        (self.home / "passwd").write_text(users)
+        (self.home / "group").write_text("root:x:0:\nDebian-exim:x:65534:\n")
+        os.chown(self.home / "queue", NOBODY, NOBODY)
+
+    def __enter__(self):
+        script = (
+            f"mount --bind {self.home}/passwd /etc/passwd && "
+            f"mount --bind {self.home}/group /etc/group && "
+            f"exec {EXIM} -C {self.home}/exim.conf -bdf"
+        )
+        command = ["unshare", "--mount", "sh", "-c", script]
+        self._running = running(command, lambda: is_listening(self.port), stderr=None)
+        self._running.__enter__()
+        return self
+
+    def __exit__(self, *error):
+        self._running.__exit__(None, None, None)
+        shutil.rmtree(self.home, ignore_errors=True)
+
+    def connect(self):
+        return smtplib.SMTP("127.0.0.1", self.port, "client.example.net", 120)

@@ -64,8 +64,23 @@
 # Clients whose mail passes unscored, as that of SASL users does.
 #trusted_networks: ["127.0.0.0/8", "::1/128"]
 
-# Globs of mailbox roots to train from, such as /home/*/Maildir.
+# Where to train from: globs such as /home/*/Maildir, imaps://USER@HOST or doveadm:USERS.
 #mailboxes: []
+
+# Mailboxes that receive only spam: by name, or given as in `mailboxes`.
+#spam_traps: []
+
+# Its first line is the password. Else MILTERSPAM_IMAP_PASSWORD is.
+#imap_password_file:
+
+# Log in as this user, to read the others' mail.
+#imap_master_user:
+
+# The logins that imaps://*@HOST stands for, one to a line.
+#imap_users_file:
+
+# Certificates to trust for IMAP, in place of the system's.
+#imap_ca_file:
 
 # Folders that hold spam, beside Junk and its usual translations.
 #junk_folders: []
@@ -81,6 +96,9 @@
 
 # How long spam is kept for training after it leaves Junk. 0 keeps none.
 #keep_spam_days: 180
+
+# How long good mail that was handed to `learn` is kept for training.
+#keep_ham_days: 365
 
 # Size of all kept mail. The largest mailbox loses its oldest first.
 #max_kept_bytes: 2147483648

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import stat
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -27,3 +28,12 @@ def replacing(path: str, mode: int, group: int = -1, durable: bool = True) -> It
     finally:
         with contextlib.suppress(OSError):
             os.unlink(draft)
+
+
+def make_public_folder(path: str) -> None:
+    """Whatever the umask, other users may pass through each folder that this has to make."""
+    if not os.path.isdir(path):
+        make_public_folder(os.path.dirname(path))
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(path, 0o755)
+            os.chmod(path, stat.S_IMODE(os.stat(path).st_mode) & ~0o777 | 0o755)

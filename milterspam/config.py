@@ -15,6 +15,11 @@ DEFAULT_FILE = "/etc/milterspam/milterspam.yaml"
 SPAM_SCORE = 5.0
 SELECTORS = ("im-tfidf", "tfidf", "df", "ig")
 
+SERVER_FORM = (
+    "must be like imaps://USER@HOST, with any password in `imap_password_file` or in the "
+    "environment variable MILTERSPAM_IMAP_PASSWORD"
+)
+
 T = TypeVar("T")
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
@@ -101,6 +106,31 @@ def _sender_pattern(text: str) -> str:
     return _mail_pattern(text)
 
 
+def is_server(entry: str) -> bool:
+    """Whether it names mail that is reached through IMAP, and not as files."""
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9]*://|doveadm:", entry))
+
+
+def server_parts(address: str) -> re.Match[str] | None:
+    return re.fullmatch(
+        r"(?P<scheme>(?i:imaps?))://(?P<user>[^:/?\s]+)@(?P<host>[\w.-]+|\[[\da-fA-F:]+\])"
+        r"(?::(?P<port>[1-5]?\d{1,4}|6[0-5]\d{3})(?![^@]*@))?(?:/(?P<folder>[^?]*))?"
+        r"(?:\?(?P<query>password_file=[^&]+))?",
+        address,
+    )
+
+
+def without_password(text: str) -> str:
+    """For an address that was given with one all the same."""
+    return re.sub(r"(?s)(://[^:/]*:).*(?=@)|((?i:[?&;]pass(?:word)?=)).*", r"\1\2***", text)
+
+
+def _source(text: str) -> str:
+    if is_server(text) and not server_parts(text) and not re.match("doveadm:[^-?]", text):
+        raise ValueError("must name users, as doveadm:* does" if "://" not in text else SERVER_FORM)
+    return os.path.expanduser(text)
+
+
 def _setting(default: T, parse: Callable[[str], Any], meaning: str) -> T:
     return field(default=default, metadata={"parse": parse, "meaning": meaning})
 
@@ -170,7 +200,22 @@ class Config:
     )
 
     mailboxes: tuple[str, ...] = _setting(
-        (), os.path.expanduser, "Globs of mailbox roots to train from, such as /home/*/Maildir."
+        (),
+        _source,
+        "Where to train from: globs such as /home/*/Maildir, imaps://USER@HOST or doveadm:USERS.",
+    )
+    spam_traps: tuple[str, ...] = _setting(
+        (), _source, "Mailboxes that receive only spam: by name, or given as in `mailboxes`."
+    )
+    imap_password_file: str = _setting(
+        "", os.path.expanduser, "Its first line is the password. Else MILTERSPAM_IMAP_PASSWORD is."
+    )
+    imap_master_user: str = _setting("", str, "Log in as this user, to read the others' mail.")
+    imap_users_file: str = _setting(
+        "", os.path.expanduser, "The logins that imaps://*@HOST stands for, one to a line."
+    )
+    imap_ca_file: str = _setting(
+        "", os.path.expanduser, "Certificates to trust for IMAP, in place of the system's."
     )
     junk_folders: tuple[str, ...] = _setting(
         (), str, "Folders that hold spam, beside Junk and its usual translations."
@@ -188,6 +233,9 @@ class Config:
     )
     keep_spam_days: int = _setting(
         180, _whole(0), "How long spam is kept for training after it leaves Junk. 0 keeps none."
+    )
+    keep_ham_days: int = _setting(
+        365, _whole(1), "How long good mail that was handed to `learn` is kept for training."
     )
     max_kept_bytes: int = _setting(
         2**31, _whole(0), "Size of all kept mail. The largest mailbox loses its oldest first."
@@ -220,7 +268,12 @@ def load(path: str | None, flags: Mapping[str, str] | None = None) -> Config:
 
 
 def parse_flags(flags: Mapping[str, str]) -> dict[str, Any]:
-    return {key: _parse(key, text, "--" + key.replace("_", "-")) for key, text in flags.items()}
+    def parsed(key: str, given: str | list[str]) -> Any:
+        if isinstance(given, list):
+            return tuple(parsed(key, text) for text in given)
+        return _parse(key, given, "--" + key.replace("_", "-"))
+
+    return {key: parsed(key, given) for key, given in flags.items()}
 
 
 def _parse(key: str, text: str, where: str) -> Any:
@@ -229,7 +282,7 @@ def _parse(key: str, text: str, where: str) -> Any:
     try:
         return SETTINGS[key].metadata["parse"](text.strip())
     except ValueError as error:
-        raise UserError(f"{where}: {text!r} {error}") from None
+        raise UserError(f"{where}: {without_password(text)!r} {error}") from None
 
 
 def _read(path: str) -> dict[str, Any]:
@@ -259,7 +312,9 @@ def _read(path: str) -> dict[str, Any]:
         key, where = str(name.value), f"{path}, line {name.start_mark.line + 1}"
         if key not in SETTINGS:
             nearest = _nearest(key, tuple(SETTINGS))
-            raise UserError(f"{where}: unknown key {key!r}; did you mean {nearest}?")
+            raise UserError(
+                f"{where}: unknown key {without_password(key)!r}; did you mean {nearest}?"
+            )
         if key in values:
             raise UserError(f"{where}: {key} is set twice; keep one")
         values[key] = _value(key, node, f"{where}: {key}")

@@ -7,38 +7,50 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ..errors import UserError, describe, printable
-from ..filter import Filter
-from ..mailboxes.left_out import Concern, LeftOut
+from ..filter import Filter, FilterSettings
+from ..judgement import Verdict
+from ..mailboxes.left_out import LeftOut, UnreadableError
 from ..mailboxes.listing import list_path
-from ..mailboxes.stored import Stored, UnreadableError
+from ..mailboxes.stored import Stored, read_all
 from ..model.file import load
 from ..parallel import in_batches
-from ..policy import Verdict, shown_score
-from .common import settings, standard_input, warn
+from ..policy import Policy, shown_score
+from .common import passed_over, settings, standard_input, warn
+
+
+class _Piped:
+    def __init__(self, raw: bytes) -> None:
+        self._raw = raw
+
+    def name_of(self, item: None) -> str:
+        return "-"
+
+    def fetch(self, messages: Sequence[Stored], most: int) -> Iterator[bytes]:
+        return (self._raw for _ in messages)
 
 
 def run(options: Namespace) -> int:
     config = settings(options)
-    judge, failures = Filter(config, load(config.model)), 0
+    judge, failures = Filter(config.part(FilterSettings), load(config.model)), 0
     messages: list[Stored] = []
-    left_out, piped = LeftOut(), b""
+    left_out, piped = LeftOut(), None
     for path in options.paths:
         try:
             if path == "-":
-                piped = piped or standard_input(config.max_message_bytes)
-                messages.append(Stored(path))
+                piped = piped or _Piped(standard_input(config.max_message_bytes))
+                messages.append(Stored(piped, None))
             else:
                 messages += [listed.stored for listed in list_path(path, left_out)]
         except (UserError, OSError) as error:
             warn(describe(error))
             failures += 1
-    for lines, errors in in_batches(partial(_check, judge, options.json, piped), messages):
+    check = partial(_check, judge, config.part(Policy), options.json)
+    for lines, errors in in_batches(check, messages):
         sys.stdout.write(lines)
         failures += len(errors)
         warn(*errors)
-    for reason, count in left_out.counts.items():
-        if reason.concern is not Concern.ROUTINE and not options.quiet:
-            warn(f"passed over {reason.counted(count)}")
+    if not options.quiet:
+        warn(*passed_over(left_out))
     if not messages and not failures:
         warn(f"no messages in {', '.join(options.paths)}")
     return int(failures > 0)
@@ -56,18 +68,19 @@ def as_json(name: str, verdict: Verdict) -> dict[str, object]:
 
 
 def _check(
-    judge: Filter, wants_json: bool, piped: bytes, messages: Sequence[Stored]
+    judge: Filter, policy: Policy, wants_json: bool, messages: Sequence[Stored]
 ) -> tuple[str, list[str]]:
     lines, errors = [], []
     opened: list[Stored] = []
 
     def contents() -> Iterator[bytes]:
-        for stored in messages:
-            try:
-                yield piped if stored.path == "-" else stored.read(judge.config.max_message_bytes)
+        raws = read_all(messages, judge.settings.max_message_bytes)
+        for stored, raw in zip(messages, raws, strict=True):
+            if isinstance(raw, UnreadableError):
+                errors.append(f"{stored.name}: not scored: {raw}")
+            else:
                 opened.append(stored)
-            except UnreadableError as error:
-                errors.append(f"{stored.name}: not scored: {error}")
+                yield raw
 
     verdicts = judge.judge_all(contents())  # this fills `opened`
     for stored, verdict in zip(opened, verdicts, strict=True):
@@ -76,7 +89,7 @@ def _check(
         if wants_json:
             lines.append(f"{json.dumps(as_json(stored.name, verdict))}\n")
         else:
-            score = shown_score(verdict.score, judge.config)
+            score = shown_score(verdict.score, policy)
             reason = verdict.state and f" ({verdict.state})"
             lines.append(f"{verdict.label:<7}{score:6.1f}  {printable(stored.name)}{reason}\n")
     return "".join(lines), errors

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 
 from .. import config
 from ..errors import UserError, printable
-from ..mailboxes.left_out import LeftOut
-from ..mailboxes.stored import UnreadableError, unwrap
+from ..mailboxes.formats import unwrap
+from ..mailboxes.left_out import Concern, LeftOut, UnreadableError
+from ..mailboxes.mbox import holds_several
 
 
 def flags_of(options: Namespace) -> dict[str, str]:
@@ -36,9 +37,22 @@ def standard_input(most: int) -> bytes:
     while sys.stdin.buffer.read(2**20):  # the writer must not meet a closed pipe
         pass
     try:
-        return unwrap(io.BytesIO(data), data, most + 1)
+        raw = unwrap(io.BytesIO(data), data, most + 1)
     except UnreadableError as error:
         raise UserError(f"standard input: {error}") from None
+    if holds_several(raw):
+        warn(
+            "standard input is taken as one message, but looks like an mbox; give its path instead"
+        )
+    return raw
+
+
+def passed_over(left_out: LeftOut) -> list[str]:
+    return [
+        f"passed over {reason.counted(count)}"
+        for reason, count in left_out.counts.items()
+        if reason.concern is not Concern.ROUTINE
+    ]
 
 
 def left_out_lines(left_out: LeftOut) -> list[str]:

@@ -4,13 +4,15 @@ import argparse
 from typing import NoReturn
 
 from .. import __version__
+from ..config import without_password
 
 _PATH = "a maildir, a folder of message files, an mbox or one message"
+_SOURCE = f"{_PATH}; or imaps://USER@HOST/FOLDER"
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"milterspam: {message}\nSee `{self.prog} --help`.\n")
+        self.exit(2, f"milterspam: {without_password(message)}\nSee `{self.prog} --help`.\n")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -48,7 +50,13 @@ def build_parser() -> argparse.ArgumentParser:
             add("--dovecot", metavar="FILE", help="dovecot.conf, if not the usual one")
         if "mail" in shared:
             for flag in "--spam", "--ham":
-                add(flag, metavar="PATH", action="extend", nargs="+", default=[], help=_PATH)
+                add(flag, metavar="PATH", action="extend", nargs="+", default=[], help=_SOURCE)
+            add(
+                "--mailboxes",
+                metavar="SOURCE",
+                action="append",
+                help="a quoted glob, imaps://USER@HOST or doveadm:USERS, in place of the config's",
+            )
             add("--selector", metavar="im-tfidf|tfidf|df|ig", help="how features are ranked")
             add("--features", metavar="K", help="how many are kept (default: 100000)")
             add("--weights", metavar="fitted|plain", help="plain is the paper's naive Bayes")
@@ -98,6 +106,11 @@ def build_parser() -> argparse.ArgumentParser:
     label.add_argument("--spam", action="store_true", help="the mail is spam")
     label.add_argument("--ham", action="store_true", help="the mail is good")
     learn.add_argument("--mailbox", metavar="NAME", help="whose vote it is (default: yours)")
+    learn.add_argument(
+        "--attached",
+        action="store_true",
+        help="learn what is attached to a forward, not the forward",
+    )
     learn.add_argument("paths", metavar="PATH", nargs="*", help="default: standard input")
 
     add = command(

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from ..model.store import Store
+from ..model.store import ModelPlace, Store
 from .common import say, settings
 
 
 def run(options: Namespace) -> None:
-    store = Store(settings(options))
+    store = Store(settings(options).part(ModelPlace))
     with store.locked():
         model = store.roll_back()
     if not options.quiet:

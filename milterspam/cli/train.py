@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..config import Config
-from ..mailboxes.kept import KeptMail
+from ..mailboxes.kept import folder_of
 from ..mailboxes.left_out import Concern
 from ..training.labelled import LabelledMail
 from ..training.recipe import Recipe
@@ -35,8 +35,8 @@ def run(options: Namespace) -> None:
 
 def _list_folders(mail: LabelledMail) -> None:
     say(f"{'role':<12}{'spam':>8}{'ham':>8}{'neither':>9}  folder")
-    for path, role, spam, ham, neither in mail.sources:
-        say(f"{role:<12}{spam:>8}{ham:>8}{neither:>9}  {path}")
+    for place, role, spam, ham, neither in mail.sources:
+        say(f"{role:<12}{spam:>8}{ham:>8}{neither:>9}  {place}")
     say(
         *left_out_lines(mail.left_out),
         f"A training would learn from {mail.spam:,} spam and {mail.ham:,} ham.",
@@ -47,7 +47,7 @@ def _sum_up(training: Training, config: Config) -> None:
     mail, corpus, learned = training
     model = learned.model
     count = mail.from_kept
-    kept = f", {count:,} of them from {KeptMail(config).folder}" if count else ""
+    kept = f", {count:,} of them from {folder_of(config.model)}" if count else ""
     say(f"Read {mail.spam:,} spam and {mail.ham:,} ham{kept}.")
     say(*left_out_lines(mail.left_out))
     say(*model_lines(corpus, learned, config.part(Recipe)))

@@ -3,13 +3,18 @@
 It is the folder `MODEL.corrections`. Whoever may write there may teach the filter.
 """
 
+import contextlib
 import os
 import re
 import time
+from functools import cache
 from urllib.parse import quote, unquote
 
-from ..atomic import replacing
+from ..atomic import make_public_folder, replacing
 from ..errors import UserError
+from .files import Directory
+from .samples import Evidence, Sample
+from .stored import Stored
 
 _NAME = re.compile(r"(\d+)\.[0-9a-f]+\.(spam|ham)\.(.+)")
 
@@ -28,8 +33,11 @@ def folder_name(mailbox: str) -> str:
 def file_correction(model_path: str, raw: bytes, is_spam: bool, mailbox: str) -> None:
     folder = spool(model_path)
     label = "spam" if is_spam else "ham"
-    name = f"{time.time_ns()}.{os.urandom(8).hex()}.{label}.{folder_name(mailbox.lower())}"
+    # Names sort as they were filed, even if the clock has stepped back.
+    when = max(time.time_ns(), _latest(model_path) + 10**6)
+    name = f"{when}.{os.urandom(8).hex()}.{label}.{folder_name(mailbox.lower())}"
     try:
+        make_public_folder(os.path.dirname(os.path.abspath(folder)))
         os.makedirs(folder, 0o700, exist_ok=True)
         status = os.stat(folder)
         if status.st_mode & 0o002:
@@ -51,3 +59,29 @@ def pending(model_path: str) -> list[tuple[str, bool, str, float]]:
         for found in map(_NAME.fullmatch, names)
         if found
     ]
+
+
+def pending_samples(model_path: str) -> list[Sample]:
+    """Each under the login that filed it."""
+    folder, samples = Directory.named(spool(model_path)), []
+    for path, is_spam, login, when in pending(model_path):
+        with contextlib.suppress(FileNotFoundError):
+            stored = Stored(folder, os.path.basename(path), os.lstat(path).st_size)
+            samples.append(Sample(stored, is_spam, login, Evidence.CORRECTION, when, when))
+    return samples
+
+
+def remove(samples: list[Sample]) -> None:
+    """One that this user could not read stays for a run that can."""
+    for path in (sample.stored.name for sample in samples):
+        with contextlib.suppress(FileNotFoundError):
+            if os.access(path, os.R_OK):
+                os.unlink(path)
+
+
+@cache
+def _latest(model_path: str) -> int:
+    try:
+        return int(max((when for *_, when in pending(model_path)), default=0) * 1e9)
+    except PermissionError:
+        return 0

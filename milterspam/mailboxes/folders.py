@@ -1,151 +1,104 @@
-"""The folders of a mailbox, and the role that each one's name gives it."""
+"""Mailboxes that are trees of maildirs: finding them, and their folders."""
 
-import contextlib
-import fnmatch
 import glob
 import os
-import re
-import unicodedata
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-from ..config import Config
-from .left_out import LeftOut, Reason
-from .listing import is_maildir
+from ..config import is_server
+from .files import Directory
+from .formats import DBOX
+from .left_out import LeftOut, Reason, UnreadableError
+from .links import resolve
+from .listing import list_maildir
+from .roles import Role, Roles, decoded_name
+from .stored import Folder, Listed
 
-SPAM, HAM, TRASH, IGNORED = "spam", "ham", "trash", "ignored"
-
-_JUNK = """junk|spam|junk e-mail|junk-e-mail|junk email|junk mail|junkmail|bulk mail|spamverdacht
-|courrier indésirable|indésirables|pourriel|pourriels|correo no deseado|no deseado|correo basura
-|posta indesiderata|indesiderata|lixo eletrônico|lixo eletrónico|ongewenste e-mail|ongewenst
-|nevyžádaná pošta|nevyžiadaná pošta|wiadomości-śmieci|niechciane|levélszemét|skräppost|roskaposti
-|søppelpost|uønsket post|uønsket e-post|gereksiz|istenmeyen|спам|нежелательная почта
-|небажана пошта|ανεπιθύμητα|垃圾|垃圾箱|垃圾邮件|垃圾郵件|迷惑メール|스팸|스팸 메일함|정크 메일"""
-_ARCHIVE = """archive|archives|archiv|archief|archivo|archivio|arquivo|arkiv|arkisto|archiwum|архив
-|архів|归档|存档|封存|アーカイブ"""
-_TRASH = """trash|bin|deleted|deleted items|deleted messages|papierkorb|gelöschte elemente|corbeille
-|éléments supprimés|papelera|elementos eliminados|cestino|posta eliminata|lixeira|itens excluídos
-|prullenbak|verwijderde items|koš|kosz|skräp|papperskorg|корзина|удаленные|удалённые
-|已删除邮件|已删除|废件箱|垃圾桶|刪除的郵件|ゴミ箱|ごみ箱|휴지통"""
-_JUNK_KEYWORDS = {"junk": SPAM, "spam": SPAM, "nonjunk": HAM, "notjunk": HAM, "nonspam": HAM}
-_SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
-_DEEPEST = 12
+_DEEPEST = 16
+_PARTS = "cur", "new", "tmp"
+# Dovecot's DIRNAME puts each folder's mail one level further down, under a fixed name.
+_DIRNAMES = "maildir", "mailboxes", "mails"
 
 
-class Mailbox(NamedTuple):
+class MaildirMailbox(NamedTuple):
     name: str
-    root: str
+    root: str  # as the pattern matched it
+    place: str  # with no link in it
+
+    def folders(self, left_out: LeftOut) -> Iterator[Folder]:
+        return _walk(Directory(self.root, self.place), (), 0, left_out)
 
 
-class Folder(NamedTuple):
-    path: str
-    name: str  # as its user sees it: INBOX, Archive/2024
-    role: str
-    is_archive: bool = False
-
-
-def find_mailboxes(patterns: tuple[str, ...]) -> list[Mailbox]:
-    """Named by what the wildcards matched: `*/*` is domain and user, as in /var/vmail/*/*."""
-    found: dict[str, Mailbox] = {}
-    for pattern in map(os.path.abspath, patterns):
-        wild = [i for i, part in enumerate(pattern.split("/")) if glob.has_magic(part)]
-        for root in filter(
-            os.path.isdir, [pattern] if os.path.isdir(pattern) else glob.glob(pattern)
-        ):
-            parts = root.split("/")
-            plain = [part for part in parts if part.lower().strip(".") not in ("maildir", "mail")]
-            name = "@".join(parts[i] for i in reversed(wild)) or plain[-1]
-            # A user's own link must not lead the trainer into someone else's mail.
-            owned = "/".join(parts[: wild[-1] + 1]) if wild else root
-            if f"{os.path.realpath(root)}/".startswith(f"{os.path.realpath(owned)}/"):
-                found.setdefault(os.path.realpath(root), Mailbox(name.lower(), root))
+def find_mailboxes(
+    patterns: tuple[str, ...], left_out: LeftOut | None = None
+) -> list[MaildirMailbox]:
+    found: dict[str, MaildirMailbox] = {}
+    for pattern in patterns:
+        for name, root in [] if is_server(pattern) else matches(pattern):
+            # Of two names for one mailbox, the link is the alias.
+            if (place := _followed(root, left_out or LeftOut())) and (
+                place not in found or (place == root != found[place].root)
+            ):
+                found[place] = MaildirMailbox(name.lower(), root, place)
     return sorted(found.values())
 
 
-def find_folders(root: str, config: Config, left_out: LeftOut) -> list[Folder]:
-    junk = _names(_JUNK) + [_plain(name) for name in config.junk_folders]
-    discarded = _names(_TRASH) + junk
-    ham = [_plain(name) for name in config.ham_folders]
-    folders = []
-    for path, levels in _walk(root, [], left_out):
-        names = [_plain(level) for level in levels]
-        inner = names[1:] if names[:1] == ["inbox"] else names
-        spellings = {"/".join(names), "/".join(inner), ".".join(names), ".".join(inner)}
-        if _matches(spellings, junk) or (
-            len(names) == 2 and names[0][:1] == "[" and names[1] in junk
-        ):
-            role = SPAM  # the second form is a synced [Gmail]/Spam
-        elif spellings.isdisjoint(ham) and any(name in discarded for name in inner):
-            role = TRASH  # a glob in `ham_folders` does not reach into Trash or under Junk
-        elif not inner or inner[0] in _names(_ARCHIVE) or _matches(spellings, ham):
-            role = HAM
-        else:
-            role = IGNORED
-        is_archive = role == HAM and any(name in _names(_ARCHIVE) for name in inner[:1])
-        folders.append(Folder(path, "/".join(levels) or "INBOX", role, is_archive))
-    return folders
+def matches(pattern: str) -> Iterator[tuple[str, str]]:
+    """Name and path. The name is what the wildcards matched: `*/*` is domain and user."""
+    pattern = os.path.abspath(pattern)
+    wild = [i for i, part in enumerate(pattern.split("/")) if glob.has_magic(part)]
+    for root in [pattern] if os.path.isdir(pattern) else sorted(glob.glob(pattern)):
+        if os.path.isdir(root) or _is_broken_link(root):
+            parts = root.split("/")
+            plain = [part for part in parts if part.lower().strip(".") not in ("maildir", "mail")]
+            yield "@".join(parts[i] for i in reversed(wild)) or plain[-1], root
 
 
 def has_junk_name(path: str) -> bool:
-    return _plain(os.path.basename(os.path.abspath(path))).rpartition(".")[2] in _names(_JUNK)
+    return Roles().of([os.path.basename(os.path.abspath(path)).rpartition(".")[2]]) is Role.SPAM
 
 
-def keyword_labels(folder: str) -> dict[str, str]:
-    """The flag letters that mean junk or not junk in this folder."""
-    path = os.path.join(folder, "dovecot-keywords")
-    labels = {}
-    if os.path.isfile(path):
-        with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-            for number, keyword in re.findall(r"^(\d\d?) \$?(\S+)", file.read(2**14), re.M):
-                if label := _JUNK_KEYWORDS.get(keyword.lower()):
-                    labels[chr(ord("a") + int(number))] = label
-    return labels
+def _is_broken_link(path: str) -> bool:
+    return os.path.islink(path) and not os.path.exists(path)
 
 
-def _walk(path: str, levels: list[str], left_out: LeftOut) -> Iterator[tuple[str, list[str]]]:
+def _followed(path: str, left_out: LeftOut, shown: str = "") -> str | None:
     try:
-        entries = sorted(os.scandir(path), key=lambda entry: entry.name)
+        return resolve(path)
     except OSError as error:
-        left_out.add_error(error, path)
+        left_out.add(Reason.OUT_OF_REACH, f"{shown or path}: {error.strerror}")
+        return None
+
+
+def _walk(
+    folder: Directory, levels: tuple[str, ...], depth: int, left_out: LeftOut
+) -> Iterator[Folder]:
+    try:
+        names, links = folder.subfolders()
+    except OSError as error:
+        left_out.add_error(error, folder.shown)
         return
-    if is_maildir(path):
-        yield path, levels
-    for entry in entries:
-        if entry.name in ("cur", "new", "tmp") or not entry.is_dir() or len(levels) > _DEEPEST:
+    if "dbox-Mails" in names:
+        left_out.add_error(UnreadableError(Reason.FOREIGN, DBOX), folder.shown)
+        return
+    if is_maildir := not {"cur", "new"}.isdisjoint(names + links):
+        yield Folder(folder.shown, levels, partial(_list, folder, left_out))
+    for name in sorted({*names, *links}.difference(_PARTS)) if depth < _DEEPEST else ():
+        inner, is_dirname = folder.child(name), name.lower() in _DIRNAMES and not is_maildir
+        if name in links and is_dirname and not depth:  # the user's whole Maildir
+            if not (place := _followed(inner.real_path, left_out, inner.shown)):
+                continue
+            inner = Directory(inner.shown, place)
+        elif name in links:
+            left_out.add(Reason.LINK, inner.shown)
             continue
-        if entry.is_symlink():
-            left_out.add(Reason.LINK, entry.path)
-            continue
-        # Dovecot's DIRNAME puts each folder's mail one level further down, under a fixed name.
-        is_dirname = entry.name.lower() in ("maildir", "mailboxes", "mails") and not is_maildir(
-            path
-        )
-        added = [] if is_dirname else _decode(entry.name).strip(".").split(".")
-        yield from _walk(entry.path, levels + added, left_out)
+        added = [] if is_dirname else decoded_name(name).strip(".").split(".")
+        yield from _walk(inner, (*levels, *added), depth + 1, left_out)
 
 
-def _decode(name: str) -> str:
-    """IMAP's modified UTF-7. A name in UTF-8 has no such runs and stays as it is."""
-
-    def shift(run: re.Match[str]) -> str:
-        return (
-            f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace") if run[1] else "&"
-        )
-
-    return _SHIFTED.sub(shift, name)
-
-
-def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", _decode(name)).casefold().strip(".")
-
-
-def _names(listing: str) -> list[str]:
-    return listing.replace("\n", "").casefold().split("|")
-
-
-def _matches(spellings: set[str], patterns: list[str]) -> bool:
-    return any(
-        name == pattern or fnmatch.fnmatchcase(name, pattern)
-        for pattern in patterns
-        for name in spellings
-    )
+def _list(folder: Directory, left_out: LeftOut) -> list[Listed]:
+    try:
+        return list_maildir(folder, left_out)
+    except OSError as error:
+        raise UnreadableError.of(error) from None

@@ -31,6 +31,9 @@ class Reason(Enum):
     VANISHED = Concern.NOTABLE, "vanished"
     NOT_MAIL = Concern.NOTABLE, "not mail"
     UTF_16 = Concern.NOTABLE, "saved as UTF-16, not as mail"
+    WRAPPED_HAM = Concern.NOTABLE, "in SpamAssassin's wrapper, outside Junk"
+    OUT_OF_REACH = Concern.TROUBLE, "mailbox out of reach", "mailboxes out of reach"
+    NO_SUCH_USER = Concern.NOTABLE, "folder of no Dovecot user", "folders of no Dovecot user"
     FOREIGN = Concern.TROUBLE, "in a format that cannot be read"
     FORBIDDEN = Concern.TROUBLE, "unreadable (Permission denied)"
     UNREADABLE = Concern.TROUBLE, "unreadable"
@@ -57,7 +60,9 @@ class UnreadableError(Exception):
         return f"{self.reason} ({self.detail})" if self.detail else str(self.reason)
 
     @classmethod
-    def of(cls, error: OSError) -> "UnreadableError":
+    def of(cls, error: "OSError | UnreadableError") -> "UnreadableError":
+        if isinstance(error, UnreadableError):
+            return error
         known = {
             errno.ENOENT: Reason.VANISHED,
             errno.EACCES: Reason.FORBIDDEN,
@@ -80,5 +85,5 @@ class LeftOut:
             named.append(name)
 
     def add_error(self, error: UnreadableError | OSError, name: str) -> None:
-        error = UnreadableError.of(error) if isinstance(error, OSError) else error
+        error = UnreadableError.of(error)
         self.add(error.reason, f"{name}: {error.detail}" if error.detail else name)

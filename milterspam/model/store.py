@@ -6,10 +6,10 @@ import glob
 import grp
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from ..atomic import replacing
-from ..config import Config
+from ..atomic import make_public_folder, replacing
 from ..errors import UserError
 from . import Model, trainings
 from .file import DamagedModelError, decode, encode, load
@@ -18,12 +18,17 @@ _MODE = 0o640  # a model is made of words from private mail
 _PATIENCE_SECONDS = 2
 
 
+class ModelPlace(NamedTuple):
+    model: str
+    model_group: str
+
+
 class Store:
-    def __init__(self, config: Config) -> None:
-        self.path = os.path.realpath(config.model) if os.path.islink(config.model) else config.model
-        self._named_path = config.model
+    def __init__(self, place: ModelPlace) -> None:
+        self.path = os.path.realpath(place.model) if os.path.islink(place.model) else place.model
+        self._named_path = place.model
         self.previous_path = f"{self.path}.previous"
-        self._group = _group_id(config.model_group, self.path)
+        self._group = _group_id(place.model_group, self.path)
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -32,7 +37,7 @@ class Store:
         if os.path.lexists(self.path) and not os.path.isfile(self.path):
             raise UserError(f"{self.path} is not a file; the model is one file")
         try:
-            os.makedirs(folder, 0o755, exist_ok=True)
+            make_public_folder(folder)
             lock = os.open(f"{self.path}.lock", os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, _MODE)
         except PermissionError as error:
             raise UserError(
@@ -40,8 +45,7 @@ class Store:
                 "or name another file with --model"
             ) from None
         try:
-            if os.geteuid() == 0:  # leave it open to the user who trains from cron
-                os.fchown(lock, os.stat(folder).st_uid, -1)
+            _hand_over(lock, self.path)
             self._acquire(lock)
             for draft in glob.glob(glob.escape(f"{folder}/.{name}") + ".*.draft"):
                 os.unlink(draft)
@@ -111,11 +115,23 @@ class Store:
         with replacing(path, _MODE, self._group) as file:
             file.write(data)
             file.flush()
-            if os.geteuid() == 0:
-                os.fchown(file.fileno(), os.stat(os.path.dirname(path) or ".").st_uid, -1)
+            _hand_over(file.fileno(), path)
             os.utime(file.fileno(), (trained_at, trained_at))
             os.fsync(file.fileno())
             yield
+
+
+def write_private(path: str, pieces: Iterable[bytes]) -> None:
+    """A file beside the model that only the trainer reads, and that it can do without."""
+    with replacing(path, 0o600, durable=False) as file:
+        _hand_over(file.fileno(), path)
+        file.writelines(pieces)
+
+
+def _hand_over(descriptor: int, path: str) -> None:
+    """Root leaves its files to the folder's owner, who trains every night."""
+    if os.geteuid() == 0:
+        os.fchown(descriptor, os.stat(os.path.dirname(path) or ".").st_uid, -1)
 
 
 def _read(path: str) -> tuple[bytes, float]:

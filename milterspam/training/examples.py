@@ -8,17 +8,22 @@ from functools import partial
 from typing import NamedTuple
 
 from ..errors import attempt
+from ..mailboxes import wrappers
+from ..mailboxes.formats import is_mail, split_header
 from ..mailboxes.left_out import LeftOut, Reason, UnreadableError
 from ..mailboxes.samples import Evidence, Sample
-from ..mailboxes.stored import is_mail
+from ..mailboxes.sources import hang_up
+from ..mailboxes.stored import Stored, read_all
 from ..parallel import in_batches
 from ..reading import Bag, Content, Reader, Tokens
+from .cache import Facts, TokenCache
 
 Progress = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
 
 _OUR_TAG = re.compile(rb"\nX-Spam(?:-Flag|-Status)?: Y")
 _PLUS_ADDRESS = re.compile(rb"\n(?:Delivered-To|X-Original-To|Envelope-To):[^\n@]*\+", re.I)
-_END_OF_HEADER = re.compile(rb"\n\r?\n")
+# Signs in a message's own bytes. A sender can forge them, so they only ever take weight away.
+_TAGGED, _PLUS_ADDRESSED, _WRAPPED = 1, 2, 4
 
 
 class Example(NamedTuple):
@@ -28,56 +33,80 @@ class Example(NamedTuple):
     bag: Bag
 
 
-class _Facts(NamedTuple):
-    fingerprint: str
-    date: float | None
-    packed_bag: bytes
-    was_tagged: bool
-    has_plus_address: bool
-
-
 def read_examples(
-    samples: Sequence[Sample], reader: Reader, left_out: LeftOut, progress: Progress
+    samples: Sequence[Sample],
+    reader: Reader,
+    left_out: LeftOut,
+    progress: Progress,
+    cache: TokenCache | None = None,
 ) -> list[Example]:
-    examples, done = [], 0
-    for batch in in_batches(partial(_read_batch, reader), samples, _load_scipy):
-        for sample, outcome in zip(samples[done : done + len(batch)], batch, strict=True):
+    known = [cache.get(sample.stored.identity) if cache else None for sample in samples]
+    missing = [place for place, facts in enumerate(known) if not facts]
+    messages, done = [samples[place].stored for place in missing], 0
+    hang_up()  # so that no worker inherits the connection
+    for batch in in_batches(partial(_read_batch, reader), messages, _load_scipy):
+        for at, outcome in enumerate(batch, done):
             if isinstance(outcome, UnreadableError):
-                left_out.add_error(outcome, sample.stored.name)
+                left_out.add_error(outcome, messages[at].name)
                 continue
-            if sample.evidence is Evidence.UNTOUCHED and not outcome.was_tagged:
-                sample = sample._replace(evidence=Evidence.FILED)
-            elif sample.evidence is Evidence.ARCHIVED:
-                evidence = Evidence.FILED if outcome.has_plus_address else Evidence.VOUCHED
-                sample = sample._replace(evidence=evidence)
-            examples.append(Example(sample, *outcome[:2], Bag.unpack(outcome.packed_bag)))
+            known[missing[at]] = outcome
+            if cache:
+                cache.put(messages[at].identity, outcome)
         done += len(batch)
-        progress("Reading", done, len(samples))
-    return examples
+        progress("Reading", done, len(messages))
+    hang_up()
+    return [
+        Example(
+            _founded(sample, facts.signs, left_out),
+            facts.fingerprint,
+            facts.date,
+            Bag.unpack(facts.packed_bag),
+        )
+        for sample, facts in zip(samples, known, strict=True)
+        if facts
+    ]
+
+
+def _founded(sample: Sample, signs: int, left_out: LeftOut) -> Sample:
+    """The sample, with the evidence that is left once its header is known."""
+    evidence = sample.evidence
+    if evidence is Evidence.UNTOUCHED and not signs & _TAGGED:
+        evidence = Evidence.FILED
+    elif evidence is Evidence.ARCHIVED:
+        evidence = Evidence.FILED if signs & _PLUS_ADDRESSED else Evidence.VOUCHED
+    if not signs & _WRAPPED:
+        return sample if evidence is sample.evidence else sample._replace(evidence=evidence)
+    # To read a wrapper is not to accept what it wraps.
+    if not sample.is_spam and evidence in (Evidence.FILED, Evidence.VOUCHED):
+        left_out.add(Reason.WRAPPED_HAM, sample.stored.name)
+        evidence = Evidence.OUT_OF_JUNK
+    return sample._replace(evidence=evidence, wrapped=True)
 
 
 def _load_scipy() -> None:
     import scipy.sparse  # noqa: F401  (slow to load, and needed next)
 
 
-def _read_batch(reader: Reader, samples: Sequence[Sample]) -> list[_Facts | UnreadableError]:
-    opened = [attempt(_open, reader, sample) for sample in samples]
+def _read_batch(reader: Reader, messages: Sequence[Stored]) -> list[Facts | UnreadableError]:
+    raws = read_all(messages, reader.max_bytes)
+    opened = [attempt(_open, reader, raw) if isinstance(raw, bytes) else raw for raw in raws]
     read = [attempt(_facts, reader, *each) if isinstance(each, tuple) else each for each in opened]
     return [_reason(each) if isinstance(each, BaseException) else each for each in read]
 
 
-def _open(reader: Reader, sample: Sample) -> tuple[Content, bool, bool]:
-    raw = sample.stored.read(reader.max_bytes)
+def _open(reader: Reader, raw: bytes) -> tuple[Content, int]:
     if not is_mail(raw):
         raise UnreadableError(Reason.NOT_MAIL)
-    end = _END_OF_HEADER.search(raw)
-    header = b"\n" + raw[: end.start() if end else None]
-    return reader.content(raw), bool(_OUR_TAG.search(header)), bool(_PLUS_ADDRESS.search(header))
+    header, original = b"\n" + split_header(raw)[0], wrappers.unwrapped(raw)
+    signs = _TAGGED * bool(_OUR_TAG.search(header)) | _WRAPPED * bool(original)
+    return reader.content(original or raw), signs | _PLUS_ADDRESSED * bool(
+        _PLUS_ADDRESS.search(header)
+    )
 
 
-def _facts(reader: Reader, content: Content, was_tagged: bool, has_plus_address: bool) -> _Facts:
+def _facts(reader: Reader, content: Content, signs: int) -> Facts:
     bag = Tokens(content, reader.as_in_paper).bag()
-    return _Facts(fingerprint(content), _date(content), bag.pack(), was_tagged, has_plus_address)
+    return Facts(fingerprint(content), _date(content), signs, bag.pack())
 
 
 def _reason(error: BaseException) -> UnreadableError:

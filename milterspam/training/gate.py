@@ -4,13 +4,12 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..config import Config
 from ..errors import UserError
-from ..mailboxes.listing import LeftOut
-from ..mailboxes.samples import Evidence, Sample
+from ..mailboxes.left_out import LeftOut
+from ..mailboxes.samples import Evidence
 from ..model import Model
 from .calibration import error_area
-from .examples import read_examples
+from .examples import Example, read_examples
 from .labelled import LabelledMail
 
 _SAMPLE = 100  # of each class
@@ -27,7 +26,7 @@ class RefusalError(UserError):
         self.reason = reason
 
 
-def check_mail(mail: LabelledMail, live: Model, config: Config) -> None:
+def check_mail(mail: LabelledMail, live: Model, max_messages: int) -> None:
     # This comes first, since a swap also shrinks the larger class.
     spam, ham = (_scores(mail, live, is_spam) for is_spam in (True, False))
     if len(spam) and len(ham) and error_area(spam, ham) > _CONTRADICTION:
@@ -39,7 +38,7 @@ def check_mail(mail: LabelledMail, live: Model, config: Config) -> None:
         ("spam", mail.spam, live.provenance.spam),
         ("ham", mail.ham, live.provenance.ham),
     ):
-        if now < min(before, config.max_messages) / 2:
+        if now < min(before, max_messages) / 2:
             raise RefusalError(
                 f"{label} has shrunk from {before} messages to {now}; is the mail store mounted?"
             )
@@ -55,19 +54,19 @@ def check_candidate(candidate: Model, live: Model) -> None:
 
 
 def _scores(mail: LabelledMail, live: Model, is_spam: bool) -> np.ndarray:
-    """An equal part of each mailbox, so that one contrary user cannot stop every training.
-
-    It is read again, since the live model may have another reader.
-    """
-    by_mailbox: dict[str, list[Sample]] = defaultdict(list)
-    for sample in (example.sample for example in mail.examples):
+    """An equal part of each mailbox, so that one contrary user cannot stop every training."""
+    by_owner: dict[str, list[Example]] = defaultdict(list)
+    for example in mail.examples:
+        sample = example.sample
         if sample.is_spam == is_spam and sample.evidence is not Evidence.CORRECTION:
-            by_mailbox[sample.mailbox].append(sample)
-    share = max(1, _SAMPLE // max(1, len(by_mailbox)))
-    chosen = _spread([s for own in by_mailbox.values() for s in _spread(own, share)], _SAMPLE)
-    examples = read_examples(chosen, live.reader, LeftOut(), lambda *_: None)
-    return np.array([live.assess(example.bag).score for example in examples])
+            by_owner[sample.owner].append(example)
+    share = max(1, _SAMPLE // max(1, len(by_owner)))
+    chosen = _spread([each for own in by_owner.values() for each in _spread(own, share)], _SAMPLE)
+    if live.reader != mail.reader:
+        samples = [example.sample for example in chosen]
+        chosen = read_examples(samples, live.reader, LeftOut(), lambda *_: None)
+    return np.array([live.assess(example.bag).score for example in chosen])
 
 
-def _spread(samples: list[Sample], about: int) -> list[Sample]:
-    return samples[:: max(1, len(samples) // about)]
+def _spread(examples: list[Example], about: int) -> list[Example]:
+    return examples[:: max(1, len(examples) // about)]

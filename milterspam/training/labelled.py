@@ -3,122 +3,156 @@
 Nothing is changed on disk until `settle`, which follows a training that went live.
 """
 
-import os
+import contextlib
+import gc
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 
 from ..config import Config
 from ..errors import UserError
 from ..mailboxes import corrections
-from ..mailboxes.folders import find_mailboxes
-from ..mailboxes.kept import KeptMail
-from ..mailboxes.samples import Evidence, Gathering, Sample, Source, within_limit
-from ..mailboxes.stored import Stored
+from ..mailboxes.gathering import Gathering, Source
+from ..mailboxes.kept import KeptMail, KeptSettings, rescue_digest
+from ..mailboxes.left_out import Concern, LeftOut
+from ..mailboxes.samples import Evidence, Sample, within_limit
+from ..mailboxes.sources import StoreSettings, hang_up, mailbox_of, mailboxes_at
+from .cache import TokenCache
 from .corpus import Corpus
 from .examples import Example, Progress, read_examples
 from .learner import require_enough
 from .recipe import Recipe
-from .votes import tally
+from .votes import tally, vouched
 
 
 class LabelledMail:
+    """It hands each part below it the settings that the part uses."""
+
     def __init__(
         self, config: Config, spam: Sequence[str], ham: Sequence[str], progress: Progress
     ) -> None:
-        self._config, self._progress = config, progress
-        self._kept = KeptMail(config)
-        self._listed_at = None if spam or ham else time.time()
-        gathering = self._gather(spam, ham)
-        self.left_out, self.sources = gathering.left_out, gathering.sources
-        self.warnings = gathering.warnings
-        self._filed = self._pending_corrections()
-        live = self._read(
-            within_limit(gathering.samples, config.max_messages, self.left_out) + self._filed
-        )
-        self.examples, votes, overruled = tally(self._with_kept(live), self.left_out)
-        self._votes = [(vote.sample, vote.fingerprint) for vote in votes]
-        self._overruled = [example.sample for example in overruled]
+        self._store, self._most = config.part(StoreSettings), config.max_messages
+        self._model_path, self._progress = config.model, progress
+        self.reader = config.part(Recipe).reader
+        has_store = bool(config.mailboxes or config.spam_traps)
+        self._listed_at = time.time() if has_store and not (spam or ham) else None
+        self.examples: list[Example] = []
+        with _uncollected():
+            self._kept = KeptMail(config.part(KeptSettings))
+            self.cache: TokenCache | None = TokenCache(f"{config.model}.cache", self.reader)
+            found = self._gather(spam, ham)
+            self._vote(self._with_kept(self._read(found)))
         self.spam = sum(example.sample.is_spam for example in self.examples)
         self.ham = len(self.examples) - self.spam
         self.from_kept = sum(example.sample.kept for example in self.examples)
 
     def require_enough(self) -> None:
-        reasons = ", ".join(reason.counted(n) for reason, n in self.left_out.counts.most_common(3))
-        require_enough(self.spam, self.ham, reasons and f" (left out: {reasons})")
+        reasons = [
+            reason.counted(count)
+            + (
+                f", such as {self.left_out.names[reason][0]}"
+                if reason.concern is Concern.TROUBLE
+                else ""
+            )
+            for rank, (reason, count) in enumerate(self.left_out.counts.most_common())
+            if rank < 3 or reason.concern is Concern.TROUBLE
+        ]
+        require_enough(self.spam, self.ham, f" (left out: {'; '.join(reasons)})" * bool(reasons))
 
     def into_corpus(self) -> Corpus:
         """The examples are given up, to free their memory for the fit."""
         examples, self.examples = self.examples, []
+        self.cache = None
         return Corpus(examples)
 
     def settle(self) -> None:
         """Keep copies of spam and of corrections, and empty the spool."""
         if self._listed_at is None and not self._filed:
+            self._kept.drop_expired_corrections()
             return
-        for sample in self._overruled:
-            self._kept.drop(sample)
-        self._kept.update(self._votes, self._listed_at)
-        for sample in self._filed:
-            with suppress(FileNotFoundError):
-                if os.access(sample.stored.path, os.R_OK):
-                    os.unlink(sample.stored.path)
+        with _uncollected():
+            self._kept.update(self._votes, self._overruled, self._kept_fingerprints)
+        hang_up()
+        if self._listed_at:
+            self._kept.note_listing(self._listed_at, self._rescued)
+        corrections.remove(self._filed)
 
-    def _gather(self, spam: Sequence[str], ham: Sequence[str]) -> Gathering:
-        gathering = Gathering()
+    def _gather(self, spam: Sequence[str], ham: Sequence[str]) -> list[Sample]:
+        gathering, filed = Gathering(self._store), corrections.pending_samples(self._model_path)
         if spam or ham:
             gathering.add_paths(spam, ham)
-        elif self._config.mailboxes:
-            gathering.add_mailboxes(self._config, self._kept.last_run())
-        else:
+        elif self._listed_at:
+            gathering.add_mailboxes(self._kept.last_run())
+        elif not filed and not any(map(_is_report, (copy.sample for copy in self._kept.copies))):
             raise UserError(
                 "no mail to learn from: give --spam PATH and --ham PATH, or set `mailboxes` in the "
                 "configuration (`milterspam setup` finds them)"
             )
-        return gathering
+        self.left_out, self.sources = gathering.left_out, gathering.sources
+        self.warnings = gathering.warnings()
+        names = gathering.mailbox_names if self._listed_at or not filed else self._mailbox_names()
+        owners = {login: mailbox_of(login, names) for login in {each.mailbox for each in filed}}
+        self._filed = [sample._replace(mailbox=owners[sample.mailbox]) for sample in filed]
+        self._list_source(corrections.spool(self._model_path), "corrections", self._filed)
+        return within_limit(gathering.samples, self._most, self.left_out) + self._filed
 
-    def _pending_corrections(self) -> list[Sample]:
-        pending = corrections.pending(self._config.model)
-        names = [box.name for box in find_mailboxes(self._config.mailboxes)] if pending else []
-        samples = [
-            Sample(Stored(path), is_spam, _mailbox_of(user, names), Evidence.CORRECTION, when, when)
-            for path, is_spam, user, when in pending
-        ]
-        self._list_source(corrections.spool(self._config.model), "corrections", samples)
-        return samples
+    def _mailbox_names(self) -> list[str]:
+        entries = self._store.mailboxes
+        return [box.name for each in entries for box in mailboxes_at(each, self._store, LeftOut())]
 
     def _with_kept(self, live: list[Example]) -> list[Example]:
         """A kept copy is read only when its original has gone or has changed sides."""
-        present = {(e.sample.mailbox, e.fingerprint, e.sample.is_spam) for e in live}
+        present = {(e.sample.mailbox, e.fingerprint) for e in live if e.sample.is_spam}
         kept = [
             sample
-            for sample, fingerprint, *_ in self._kept.copies()
-            if sample.evidence is Evidence.CORRECTION
-            or (self._listed_at and (sample.mailbox, fingerprint, sample.is_spam) not in present)
+            for sample, fingerprint, _ in self._kept.copies
+            if _is_report(sample)
+            or (self._listed_at and (sample.mailbox, fingerprint) not in present)
         ]
-        if not kept:
-            return live
         self._list_source(self._kept.folder, "kept", kept)
-        both = [example.sample for example in live] + kept
-        chosen = set(within_limit(both, self._config.max_messages, self.left_out))
-        live = [example for example in live if example.sample in chosen]
-        return live + self._read([sample for sample in kept if sample in chosen])
+        if kept and len(live) + len(kept) > self._most:
+            both = [example.sample for example in live] + kept
+            chosen = set(map(id, within_limit(both, self._most, self.left_out)))
+            live = [example for example in live if id(example.sample) in chosen]
+            kept = [sample for sample in kept if id(sample) in chosen]
+        copies = self._read(kept)
+        self._kept_fingerprints = {copy.sample.stored: copy.fingerprint for copy in copies}
+        return live + copies
+
+    def _vote(self, examples: list[Example]) -> None:
+        self._rescued: list[str] = []
+        if rescues := self._kept.rescues():
+            for place, example in enumerate(examples):
+                if not example.sample.is_spam and (digest := _digest(example)) in rescues:
+                    self._rescued.append(digest)
+                    examples[place] = vouched(example)
+        self.examples, votes, overruled, rescued = tally(examples, self.left_out)
+        self._rescued += map(_digest, rescued)
+        self._votes = [(vote.sample, vote.fingerprint) for vote in votes]
+        self._overruled = [example.sample for example in overruled]
 
     def _read(self, samples: list[Sample]) -> list[Example]:
-        return read_examples(
-            samples, self._config.part(Recipe).reader, self.left_out, self._progress
-        )
+        return read_examples(samples, self.reader, self.left_out, self._progress, self.cache)
 
-    def _list_source(self, path: str, role: str, samples: list[Sample]) -> None:
+    def _list_source(self, place: str, role: str, samples: list[Sample]) -> None:
         if samples:
             spam = sum(sample.is_spam for sample in samples)
-            self.sources.append(Source(path, role, spam, len(samples) - spam, 0))
+            self.sources.append(Source(place, role, spam, len(samples) - spam, 0))
 
 
-def _mailbox_of(user: str, names: list[str]) -> str:
-    """Dovecot's login and the mailbox's folder may differ in whether they hold the domain."""
-    if user in names:
-        return user
-    local = user.partition("@")[0]
-    alike = [name for name in names if local == name or user == name.partition("@")[0]]
-    return alike[0] if len(alike) == 1 else user
+def _is_report(sample: Sample) -> bool:
+    return sample.evidence is Evidence.CORRECTION
+
+
+def _digest(example: Example) -> str:
+    return rescue_digest(example.sample.mailbox, example.fingerprint)
+
+
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """The collector would walk millions of small tuples over and over, and find no cycle."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from milterspam.config import Config
-from milterspam.mailboxes.folders import find_folders, find_mailboxes
-from milterspam.mailboxes.listing import LeftOut
-from tests.rig.mail import Writer, maildir
+from milterspam.mailboxes.folders import find_mailboxes
+from milterspam.mailboxes.left_out import LeftOut
+from milterspam.mailboxes.roles import Roles
+from tests.rig.mail import Writer, maildir, tagged
 from tests.rig.processes import run
 from tests.rig.site import Site
 
@@ -53,14 +53,12 @@ def site(tmp_path, writer):
 )
 def test_roles(tmp_path, folder, role):
     maildir(tmp_path / folder)
-    config = Config(junk_folders=("unwanted",), ham_folders=("Lists/*",))
-    assert [found.role for found in find_folders(str(tmp_path), config, LeftOut())] == [role]
+    roles, (mailbox,) = Roles(["unwanted"], ["Lists/*"]), find_mailboxes((str(tmp_path),))
+    assert [roles.of(found.levels) for found in mailbox.folders(LeftOut())] == [role]
 
 
 def test_mailboxes_are_named_by_what_the_glob_matched(tmp_path):
     maildir(tmp_path / "example.org/one/Maildir")
-    (tmp_path / "example.org/two").mkdir()
-    (tmp_path / "example.org/two/Maildir").symlink_to(maildir(tmp_path / "private"))
     found = find_mailboxes((f"{tmp_path}/*/*/Maildir",))
     assert [mailbox.name for mailbox in found] == ["one@example.org"]
 
@@ -139,3 +137,33 @@ def test_a_missing_folder_is_named(tmp_path):
 def test_a_glob_that_matches_nothing_is_named(site):
     site = Site(site.home, mailboxes=[f"{site.home}/mail/*", f"{site.home}/unmounted/*"])
     assert "unmounted/*" in site.run("train", "--quiet").stderr
+
+
+def test_a_junk_folder_that_no_one_has_is_named(site):
+    warnings = Site(site.home, junk_folders=["Jun?", "Spma"]).run("train", "--quiet").stderr
+    assert "no folder matches Spma in `junk_folders`" in warnings
+    assert "Jun?" not in warnings
+
+
+@pytest.mark.parametrize("entry", ["Trap@example.org", "{}/mail/trap"])
+def test_all_of_a_trap_is_spam_but_what_a_user_has_as_ham(site, writer, entry):
+    site.put("one", "", shared := writer.ham(2))
+    site.put("trap", "", shared + writer.spam(5), flags=None)
+    site.put("trap", "", writer.spam(5), flags="RS")
+    site = Site(site.home, spam_traps=[entry.format(site.home)])
+    assert sum(each.sample.evidence.value == "trapped" for each in site.gathered().examples) == 10
+    assert site.train() == (30, 22)
+    assert not (site.kept / "trap").exists()
+
+
+def test_a_site_can_train_from_corrections_alone(tmp_path, writer):
+    site = Site(tmp_path, mailboxes=[])
+    assert "no mail to learn from" in site.run("train", expect=1).stderr
+    site.run("learn", "--spam", maildir(tmp_path / "spam", writer.spam(100)))
+    site.run("learn", "--ham", maildir(tmp_path / "ham", writer.ham(300)))
+    assert site.train() == site.train() == (100, 300)
+    paths = "--spam", tmp_path / "spam", "--ham", tmp_path / "ham"
+    run("train", *paths, "--model", as_folders := tmp_path / "other")
+    spam = writer.spam(200)
+    assert tagged(site.model, spam) > max(0, tagged(as_folders, spam) - 0.15)
+    assert tagged(site.model, writer.ham(300)) < 0.01

@@ -5,12 +5,10 @@ import time
 
 import pytest
 
-from milterspam.config import load
 from milterspam.mailboxes.left_out import LeftOut
 from milterspam.mailboxes.samples import Evidence, Sample
 from milterspam.reading import Reader
 from milterspam.training.examples import Example
-from milterspam.training.labelled import LabelledMail
 from milterspam.training.votes import tally
 from tests.rig.mail import HAM
 from tests.rig.site import Site
@@ -75,5 +73,5 @@ def test_only_what_a_user_did_counts(tmp_path, folder, flags, raw, days, evidenc
     path = site.put("one", folder, [raw], flags)
     (path / "dovecot-keywords").write_text("0 $Junk\n")
     os.utime(next((path / "cur").iterdir()), (time.time() - days * 86400,) * 2)
-    mail = LabelledMail(load(str(site.config)), [], [], lambda *_: None)
+    mail = site.gathered()
     assert [each.sample.evidence.value for each in mail.examples] == [evidence] * bool(evidence)

@@ -6,10 +6,20 @@ from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
 from ..errors import UserError
+from .formats import is_mail
 from .left_out import LeftOut, Reason, UnreadableError
 from .roles import Role, Special
 
-__all__ = ["Folder", "Listed", "Mailbox", "Shelf", "Stored", "UnreadableError", "read_all"]
+__all__ = [
+    "Folder",
+    "Listed",
+    "Mailbox",
+    "Shelf",
+    "Stored",
+    "UnreadableError",
+    "is_mail",
+    "read_all",
+]
 
 
 class Shelf(Protocol):

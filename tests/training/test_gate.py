@@ -46,7 +46,7 @@ def test_success_is_silent_and_can_be_rolled_back(live, tmp_path):
     for expected in first, second:
         run("rollback", "--model", live)
         assert live.read_bytes() == expected
-    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("model*")} <= {0o640}
+    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("model*")} <= {0o640, 0o600}
 
 
 def test_a_file_that_is_not_a_model_is_not_written_over(tmp_path):

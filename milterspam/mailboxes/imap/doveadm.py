@@ -37,6 +37,9 @@ class _Client(IMAPClient):  # type: ignore[misc]
     def _create_IMAP4(self) -> imaplib.IMAP4:
         return _Program(self.host)
 
+    def _set_read_timeout(self) -> None:
+        """There is no socket: `_Output` keeps the time."""
+
 
 class _Program(imaplib.IMAP4_stream):
     """As its base, but with no shell, a limit to its patience, and its complaints kept."""

@@ -6,9 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .config import SPAM_SCORE, Config, Network
-from .judgement import HAM, SPAM, UNSURE, Judgement, KeyFields, Reason, Verdict
-
-__all__ = ["HAM", "SPAM", "UNSURE", "Verdict"]
+from .judgement import SPAM, Judgement, KeyFields, Reason, Verdict
 
 SPAM_HEADERS = ("X-Spam", "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level")
 OBSERVER_HEADER = "X-Milterspam"
@@ -83,7 +81,7 @@ def status_text(verdict: Verdict, policy: Policy) -> str:
     return f"{text} state={verdict.state}" if verdict.state else text
 
 
-def shown_score(score: float, policy: Policy | Config) -> float:
+def shown_score(score: float, policy: Policy) -> float:
     """To one decimal, but never rounded up onto a line that the score did not reach."""
     shown = round(score, 1)
     for line in SPAM_SCORE, policy.reject_score, policy.quarantine_score:

@@ -7,8 +7,8 @@ from ..config import SPAM_SCORE
 from ..errors import UserError
 from ..filter import Filter, FilterSettings
 from ..judgement import Reason
-from ..mailboxes.listing import LeftOut, list_path
-from ..mailboxes.stored import UnreadableError
+from ..mailboxes.left_out import LeftOut, UnreadableError
+from ..mailboxes.listing import list_path
 from ..model.file import load
 from ..policy import Policy, shown_score
 from .check import as_json

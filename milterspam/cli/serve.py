@@ -11,7 +11,7 @@ from ..daemon.service import Service
 from ..daemon.supervisor import Job, serve
 from ..errors import UserError
 from ..mailboxes import corrections
-from ..mailboxes.stored import is_mail
+from ..mailboxes.formats import is_mail
 from ..milter.session import Session as MilterSession
 from ..spamd.session import Session as SpamdSession
 from .common import settings

@@ -86,8 +86,7 @@ class Session:
             if command == codec.BODY:
                 transaction.body(payload)
             elif command == codec.END:
-                if payload:
-                    transaction.body(payload)
+                transaction.body(payload)
                 self.at_end, self._waiting = True, packets[place + 1 :]
                 break
             else:

@@ -63,9 +63,15 @@ class Transaction:
 
     def body(self, chunk: bytes) -> None:
         """Line ends become LF as they arrive: 10 MB of them at once would hold up other mail."""
-        chunk = (self._before_body + chunk).replace(b"\r\n", b"\n")
-        self._before_body = b"\r" * chunk.endswith(b"\r")
-        self._add(chunk.removesuffix(b"\r"))
+        if not chunk:
+            return
+        before, self._before_body = self._before_body, b"\r" * chunk.endswith(b"\r")
+        chunk = chunk.removesuffix(b"\r")
+        # Two searches for one byte take half the time of one search for two.
+        lines = chunk.replace(b"\r", b"")
+        if lines.replace(b"\n", b"\r\n") != chunk:
+            lines = chunk.replace(b"\r\n", b"\n")
+        self._add(lines if before == b"\r" and chunk.startswith(b"\n") else before + lines)
 
     def finish(self, queue_id: bytes) -> Action:
         """The caller then calls `reset`."""

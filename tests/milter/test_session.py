@@ -1,6 +1,7 @@
 """The protocol, with no socket."""
 
 import contextlib
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 from milterspam.config import Config
 from milterspam.daemon.counters import Counters
 from milterspam.daemon.service import Service
+from milterspam.filter import Filter
+from milterspam.judgement import Reason
 from milterspam.milter import codec
 from milterspam.milter.codec import Decoder, ProtocolError
 from milterspam.milter.session import Session
@@ -70,6 +73,14 @@ def test_any_packets_give_answers_or_a_protocol_error(talk, packets):
 def test_the_answers_do_not_depend_on_the_cutting(talk):
     data = offer() + CONNECT + mail(SPAM_TEXT, (b"X-Spam", b"No")) + mail(HAM_TEXT)
     assert talk(*(bytes([byte]) for byte in data)) == talk(data)
+
+
+@given(st.lists(st.text("a\r\n", max_size=5).map(str.encode)))
+def test_line_ends_become_lf_however_the_body_is_cut(talk, chunks):
+    with mock.patch.object(Filter, "_read", return_value=Reason.THIN) as read:
+        body = (codec.packet(codec.BODY, chunk) for chunk in chunks)
+        talk(offer(), CONNECT, packet("M", b"<>"), *body, packet("E"))
+    assert read.call_args.args[0].partition(b"\n\n")[2] == b"".join(chunks).replace(b"\r\n", b"\n")
 
 
 @pytest.fixture

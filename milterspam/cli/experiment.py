@@ -6,7 +6,7 @@ from statistics import median
 
 from ..errors import UserError
 from ..evaluation.experiment import Result, experiment
-from ..mailboxes.listing import LeftOut
+from ..mailboxes.left_out import LeftOut
 from .common import progress, say, settings, warn
 
 

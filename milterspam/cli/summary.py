@@ -21,8 +21,8 @@ def model_warnings(learned: Learned) -> Iterator[str]:
 
 def model_lines(corpus: Corpus, learned: Learned, config: Recipe) -> Iterator[str]:
     model = learned.model
-    if learned.doubted:
-        yield (f"Set aside {learned.doubted:,} that look misfiled; `evaluate` lists such mail.")
+    if learned.is_doubted.any():
+        yield (f"Set aside {learned.is_doubted.sum():,} that look misfiled; see `evaluate`.")
     yield (f"Kept {len(model.keys):,} features, ranked by {config.selector}.")
     for side, features in zip(("spam", "ham"), strongest_features(corpus, learned, 8), strict=True):
         yield (f"  Strongest for {side}: {', '.join(feature.token[:30] for feature in features)}")

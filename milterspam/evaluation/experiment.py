@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import UserError
-from ..mailboxes.listing import LeftOut, list_path
+from ..mailboxes.left_out import LeftOut
+from ..mailboxes.listing import list_path
 from ..mailboxes.samples import Sample
 from ..reading import Reader
-from ..training.corpus import Corpus, Places
+from ..training.corpus import Corpus
 from ..training.examples import Progress, read_examples
 from ..training.fit import candidates, plain
+from ..training.matrix import Places
 from ..training.selection import SELECTORS, best
 
 _SIZES = (50, 100, 150, 200, 250, 350, 500, 650, 800, 1000, 1500, 2000, 3000, 5000, 10_000, 30_000)
@@ -35,7 +37,7 @@ def experiment(
     """With no `sizes`, K runs from 50 to the whole vocabulary."""
     corpus, parts = _read(folder, left_out, progress)
     folds = [(parts != part).astype(np.float32) for part in np.unique(parts)]
-    vocabularies = [candidates(corpus, weights, "plain") for weights in folds]
+    vocabularies = [candidates(corpus.presence.of(np.flatnonzero(w)), "plain") for w in folds]
     if not all(map(len, vocabularies)):
         raise UserError(f"the messages in {folder} have too few words in common")
     whole = max(map(len, vocabularies))
@@ -46,15 +48,15 @@ def experiment(
         counts = corpus.counts(weights)
         if not counts.n_spam or not counts.n_ham:
             raise UserError(f"{folder} needs ham, and spam named *spmsg*, in two parts or more")
-        vocabulary = counts.of(columns)
+        vocabulary, unseen = counts.of(columns), corpus.presence.of(np.flatnonzero(weights == 0))
         for selector in SELECTORS:
             for size in sizes:
                 started = time.perf_counter()
                 chosen = best(vocabulary, selector, size)
                 seconds[selector, size].append(time.perf_counter() - started)
-                is_tagged = (plain(corpus, counts, columns[chosen]).log_odds > 0) & (weights == 0)
+                is_tagged = plain(counts, columns[chosen]).log_odds(unseen) > 0
                 tagged[selector, size] += int(is_tagged.sum())
-                caught[selector, size] += int((is_tagged & corpus.is_spam).sum())
+                caught[selector, size] += int((is_tagged & corpus.is_spam[weights == 0]).sum())
         progress("Folds", done, len(folds))
     spam = int(corpus.is_spam.sum())
     return [
@@ -68,7 +70,7 @@ def _read(folder: str, left_out: LeftOut, progress: Progress) -> tuple[Corpus, P
     if len(names) < 2:
         raise UserError(f"{folder} is not laid out like PU1: it needs folders part1 to part10")
     samples = [
-        Sample(listed.stored, "spmsg" in os.path.basename(listed.stored.path), mailbox=name)
+        Sample(listed.stored, "spmsg" in os.path.basename(listed.stored.name), mailbox=name)
         for name in names
         for listed in list_path(os.path.join(folder, name), left_out)
     ]

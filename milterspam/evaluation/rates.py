@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ..training.corpus import Mask
+from ..training.matrix import Mask
 
 _Z = 1.959964
 

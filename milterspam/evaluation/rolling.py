@@ -10,15 +10,16 @@ import numpy as np
 
 from ..config import SPAM_SCORE
 from ..errors import UserError
-from ..mailboxes.stored import UnreadableError
+from ..mailboxes.left_out import UnreadableError
 from ..model import Floats
 from ..reading.headers import subject_and_sender
 from ..training.calibration import error_area
-from ..training.corpus import Corpus, Mask
+from ..training.corpus import Corpus
 from ..training.examples import Progress
 from ..training.features import Feature, strongest_features
 from ..training.labelled import LabelledMail
 from ..training.learner import FEWEST_OF_A_CLASS, Learned, has_enough, learn
+from ..training.matrix import Mask
 from ..training.recipe import Recipe
 from .rates import Rate, rate
 

@@ -1,32 +1,22 @@
-"""Tokens to a score and the clues behind it.
-
-    log-odds = bias + sum over zones of (sum of weights) / (1 + sum of spreads) ** 0.65
-
-The sums run over the features present in the message. Each zone (header, body) is scaled by its
-own length, so that neither drowns the other. Plain naive Bayes is the case of zero spreads.
-"""
+"""Tokens to a score and the clues behind it. `formula.py` says how they add up."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..config import SPAM_SCORE
-from ..reading import BODY, HEADER, Bag, Keys, Reader, Tokens
-from .index import KeyIndex, distinct
+from ..reading import Bag, Keys, Reader, Tokens
+from ..reading.bag import HEADER, ZONES
+from .formula import WHOLE_TEXT, WORST_VIEW, Floats, Formula
+from .index import KeyIndex
 
-Floats = NDArray[np.float32]
-Amount = TypeVar("Amount", float, Floats)
+__all__ = ["Assessment", "Clue", "Floats", "Model", "Provenance", "Scale"]
 
-_LENGTH_POWER = 0.65
 _FEWEST_TEXT_FEATURES = 3
-
-
-def zone_length(spread: Amount) -> Amount:
-    return (1 + spread) ** _LENGTH_POWER  # type: ignore[no-any-return]
 
 
 class Scale(NamedTuple):
@@ -66,6 +56,14 @@ class Clue(NamedTuple):
     ham: int
 
 
+class _Sums(NamedTuple):
+    places: NDArray[np.int32]  # of each token among the features,
+    is_known: NDArray[np.bool_]  # where it is one
+    known: Floats  # by zone
+    scales: Floats
+    log_odds: Floats  # by view, before the bias
+
+
 @dataclass(frozen=True)
 class Model:
     keys: Keys  # sorted
@@ -81,28 +79,33 @@ class Model:
 
     def assess(self, tokens: Tokens | Bag) -> Assessment:
         """Header fields alone condemn no message: it needs some known words, or a link."""
-        found, zones, lengths = self._look_up(tokens.keys)
-        body, header = np.bincount(zones, self.weights.take(found), 2).tolist()
-        score = self.scale.score(self.bias + body / lengths[BODY] + header / lengths[HEADER])
-        text_features = len(zones) - int(np.count_nonzero(zones))
+        sums = self._sums(tokens)
+        score = self.scale.score(self.bias + max(sums.log_odds.tolist()))
+        text_features = sum(sums.known.tolist()[HEADER + 1 :])
         if self.reader.as_in_paper:  # it reads so few words that one or two are usual
             return Assessment(score, not text_features and score >= SPAM_SCORE)
         return Assessment(score, text_features < _FEWEST_TEXT_FEATURES and not tokens.has_links)
 
     def clues(self, tokens: Tokens) -> list[Clue]:
         """Strongest first. With `base_score`, their shares add up to the score."""
-        names = tokens.names()
-        found, zones, lengths = self._look_up(tokens.keys)
-        shares = self.weights.take(found) / np.take(lengths, zones)
-        clues = [
-            Clue(
-                names[int(self.keys[i])],
-                float(share) * self.scale.slope,
-                int(self.spam_counts[i]),
-                int(self.ham_counts[i]),
+        names, sums, views = tokens.names(), self._sums(tokens), self._formula.views
+        worst = int(sums.log_odds.argmax())
+        by_zone = self._formula.slopes(np.eye(len(views), dtype=np.float32)[worst], sums.scales)
+        shares = self.weights.take(sums.places, mode="clip") * sums.is_known * by_zone[tokens.zones]
+        found = sums.places[shares != 0]
+        clues = list(
+            map(
+                Clue,
+                map(names.__getitem__, self.keys[found].tolist()),
+                (shares[shares != 0] * self.scale.slope).tolist(),
+                self.spam_counts[found].tolist(),
+                self.ham_counts[found].tolist(),
             )
-            for i, share in zip(found, shares, strict=True)
-        ]
+        )
+        if handicap := views[worst].handicap:
+            clues.append(
+                Clue(f"(judged by {views[worst].name})", -handicap * self.scale.slope, 0, 0)
+            )
         return sorted(clues, key=lambda clue: -abs(clue.share))
 
     @property
@@ -113,10 +116,22 @@ class Model:
     def _index(self) -> KeyIndex:
         return KeyIndex(self.keys)
 
-    def _look_up(self, keys: Keys) -> tuple[NDArray[np.int32], Keys, list[float]]:
-        """The place and the zone of each feature present, and the length of each zone."""
-        keys = distinct(keys)
-        places, known = self._index.find(keys)
-        found, zones = places.compress(known), keys.compress(known) & 1
-        spreads = np.bincount(zones, self.spreads.take(found), 2).tolist()
-        return found, zones, [zone_length(spread) for spread in spreads]
+    @cached_property
+    def _formula(self) -> Formula:
+        has_views = self.provenance.tokenizer_version > 1 and not self.reader.as_in_paper
+        return WORST_VIEW if has_views else WHOLE_TEXT
+
+    def _sums(self, tokens: Tokens | Bag) -> _Sums:
+        places, is_known = self._index.find(tokens.keys)
+        bins = tokens.zones + is_known * ZONES  # the unknown by zone, then the known
+        counts, weights, spreads = np.array(
+            [
+                np.bincount(bins, None, 2 * ZONES),
+                np.bincount(bins, self.weights.take(places, mode="clip"), 2 * ZONES),
+                np.bincount(bins, self.spreads.take(places, mode="clip"), 2 * ZONES),
+            ],
+            np.float32,
+        )
+        scales = self._formula.scales(spreads[ZONES:], counts[ZONES:], counts[:ZONES])
+        log_odds = self._formula.log_odds(weights[ZONES:], scales)
+        return _Sums(places, is_known, counts[ZONES:], scales, log_odds)

@@ -4,6 +4,8 @@
     the description in JSON, five arrays of 4 bytes a feature, SHA-256 of all before it
 
 Numbers are little-endian. The same mail and settings give the same bytes.
+Formats 1 and 2 are laid out alike. The number keeps a release that lacks `formula.py`'s views
+from serving a model whose threshold was set with them.
 """
 
 import hashlib
@@ -19,7 +21,7 @@ from ..errors import UserError
 from ..reading import Reader
 from . import Model, Provenance, Scale
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAGIC = b"milterspam model\n"
 _PREAMBLE = struct.Struct(f"<{len(_MAGIC)}sII")
 _ARRAYS = {

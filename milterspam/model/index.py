@@ -8,15 +8,6 @@ from ..reading import Keys
 _MOST_BITS = 22
 
 
-def distinct(keys: Keys) -> Keys:
-    keys = keys.copy()
-    keys.sort()
-    is_first = np.empty(len(keys), bool)
-    is_first[:1] = True
-    np.not_equal(keys[1:], keys[:-1], is_first[1:])
-    return keys.compress(is_first)
-
-
 class KeyIndex:
     """Keys are hashes, so their top bits nearly always lead straight to the place."""
 

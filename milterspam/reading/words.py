@@ -5,7 +5,7 @@ written without spaces, stands alone and also pairs with its neighbours: so `$ 1
 and Chinese, Japanese, Korean and Thai need no dictionary. A long word also gives its first five
 letters, a stem that suits any language, and a word in capitals is counted once more as such.
 
-A token's key is a polynomial hash, 32 bits wide, salted by its field. Its lowest bit is its zone.
+A token's key is a polynomial hash, 32 bits wide, salted by its field. It is odd in the header.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,14 +20,13 @@ from . import limits
 
 Keys = NDArray[np.uint32]
 
-BODY, HEADER = 0, 1
 _STEM_LETTERS = 5
 _BASE = 0x9E3779B1
 _INVERSE = pow(_BASE, -1, 2**32)
-_MOST_CHARS = limits.TEXT_CHARS + 50 * limits.FIELD_CHARS
-# The even constants keep the zone bit as it is.
+_MOST_CHARS = 2 * limits.TEXT_CHARS + 50 * limits.FIELD_CHARS
+# The even constants keep the lowest bit as it is.
 # All are arrays, which numpy takes faster than it does numbers.
-_FIRST, _SECOND, _STEM, _CAPITALS, _ZONE_BIT, _EIGHT, _DATE_SHIFT = (
+_FIRST, _SECOND, _STEM, _CAPITALS, _HEADER_BIT, _EIGHT, _DATE_SHIFT = (
     np.array(number, np.uint32)
     for number in (0x85EBCA6B, 0xC2B2AE36, 0x27D4EB2E, 0x165667B2, 1, 8, 18)
 )
@@ -67,14 +66,14 @@ _POWERS = _powers(1, _BASE)
 _INVERSES = _powers(0x632BE5AA * _INVERSE % 2**32, _INVERSE)
 
 
-def mark_keys(marks: Sequence[str], zone: int) -> Keys:
+def mark_keys(marks: Sequence[str], is_header: bool) -> Keys:
     keys = np.fromiter(map(crc32, map(str.encode, marks)), np.uint32, len(marks))
-    return keys | _ZONE_BIT if zone else keys & ~_ZONE_BIT
+    return keys | _HEADER_BIT if is_header else keys & ~_HEADER_BIT
 
 
 @lru_cache(256)
 def _salts(fields: tuple[str, ...]) -> Keys:
-    return np.where([bool(field) for field in fields], mark_keys(fields, HEADER), 0)
+    return np.where([bool(field) for field in fields], mark_keys(fields, True), 0)
 
 
 class Words:
@@ -96,8 +95,8 @@ class Words:
         earlier, inverses = sums.take(befores), _INVERSES.take(befores)
         self._plain = plain = (sums.take(lasts) - earlier) * inverses
         edges = befores.searchsorted([0, *accumulate(len(text) + 1 for text in texts)])
-        self._counts = edges[1:] - edges[:-1]
-        salts = _salts(self._fields).repeat(self._counts)
+        self.counts = edges[1:] - edges[:-1]  # of each passage's words
+        salts = _salts(self._fields).repeat(self.counts)
         self._is_date = is_date = _DATES.take(plain >> _DATE_SHIFT) == plain
         words = np.where(is_date, _STEM, plain) + salts
 
@@ -113,6 +112,11 @@ class Words:
             words.take(self._loud) + _CAPITALS,
         ]
 
+    def spread(self, by_word: Keys) -> list[Keys]:
+        """From a value for each word to one for each of `keys`. A pair takes its second word's."""
+        of_pairs = by_word[1:].take(self._paired)
+        return [by_word, of_pairs, by_word.take(self._long), by_word.take(self._loud)]
+
     def names(self) -> Iterator[str]:
         """What each of `keys` stands for, in the same order."""
         spans = zip(
@@ -121,7 +125,7 @@ class Words:
         words = [
             "(date or small number)" if date else self._text[a:b].lower() for a, b, date in spans
         ]
-        prefixes = np.repeat([name and f"{name}:" for name in self._fields], self._counts).tolist()
+        prefixes = np.repeat([name and f"{name}:" for name in self._fields], self.counts).tolist()
         yield from map(str.__add__, prefixes, words)
         for i in self._paired:
             gap = "" if min(words[i], words[i + 1]) >= "\u0e00" else " "

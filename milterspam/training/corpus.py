@@ -1,24 +1,21 @@
-"""Labelled mail as one sparse matrix. Message i has two rows: 2i its body, 2i+1 its header."""
+"""Labelled mail as arrays: its tokens, and who said what of each message."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import UserError
 from ..mailboxes.samples import Evidence
 from ..model import Floats
-from ..model.index import KeyIndex
-from ..reading import Keys
+from ..reading import Bag, Keys
+from ..reading.bag import FIRST_LINES, HIDDEN, ZONES
+from . import reference
 from .examples import Example
+from .matrix import Mask, Places, matrices
 from .selection import Counts
 
-Mask = NDArray[np.bool_]
-Places = NDArray[np.intp]
-
 NOTHING_IN_COMMON = "these messages have no words in common, so there is nothing to learn"
-_BATCH = 1000
 _SKETCH = 8  # two messages are one campaign when so many tokens, picked by hash, are the same
 _SCRAMBLE = np.uint32(0x9E3779B1)
 
@@ -26,43 +23,46 @@ _SCRAMBLE = np.uint32(0x9E3779B1)
 class Corpus:
     def __init__(self, examples: Sequence[Example]) -> None:
         self.samples = [example.sample for example in examples]
+        bags = [example.bag for example in examples]
         self.is_spam: Mask = np.array([sample.is_spam for sample in self.samples])
+        self._evidence = np.array([sample.evidence for sample in self.samples])
         self.is_correction: Mask = self.has(Evidence.CORRECTION)
-        self.keys = self._vocabulary(examples)
+        owners = [sample.owner for sample in self.samples]
+        self.owner_names, self.owners = np.unique(owners, return_inverse=True)
+        self.keys = self._vocabulary(bags)
         if not len(self.keys):
             raise UserError(NOTHING_IN_COMMON)
-        self._presence, self._repeats = self._matrices(examples)
-        self.campaigns = self._campaigns()  # for each message, the place of its first near copy
+        self.presence, self._repeats = matrices(bags, self.keys)
+        # For each message, the place of the first of its class that is a near copy, and of the
+        # first that has its sender.
+        self.campaigns = self._firsts(self._sketches())
+        self.senders = self._firsts([bag.sender for bag in bags])
 
     def __len__(self) -> int:
         return len(self.samples)
 
     def has(self, evidence: Evidence) -> Mask:
-        return np.array([sample.evidence is evidence for sample in self.samples])
+        found: Mask = self._evidence == evidence
+        return found
 
-    def sum_by_zone(self, by_token: Floats) -> Floats:
-        """For each message, the sum over its body's tokens and over its header's."""
-        sums: Floats = (self._presence @ by_token).reshape(-1, 2)
-        return sums
-
-    def sum_by_token(self, by_zone: Floats) -> Floats:
-        sums: Floats = by_zone.ravel() @ self._presence
-        return sums
-
-    def messages_with(self, weights: Floats | Mask) -> Floats:
-        return self.sum_by_token(np.repeat(weights.astype(np.float32), 2))
+    @cached_property
+    def in_reference(self) -> Floats:
+        """For each token, how many of the bundled good messages hold it."""
+        return reference.counts(self.keys)
 
     def counts(self, weights: Floats) -> Counts:
-        spam, ham = weights * self.is_spam, weights * ~self.is_spam
-        df_spam, df_ham = self.messages_with(spam), self.messages_with(ham)
-        freq_spam = df_spam + np.repeat(spam, 2) @ self._repeats
-        freq_ham = df_ham + np.repeat(ham, 2) @ self._repeats
+        places = np.flatnonzero(weights)
+        presence, repeats = self.presence.of(places), self._repeats.of(places)
+        spam, ham = (weights * self.is_spam)[places], (weights * ~self.is_spam)[places]
+        df_spam, df_ham = presence.messages_with(spam), presence.messages_with(ham)
+        freq_spam = df_spam + repeats.messages_with(spam)
+        freq_ham = df_ham + repeats.messages_with(ham)
         return Counts(df_spam, df_ham, freq_spam, freq_ham, float(spam.sum()), float(ham.sum()))
 
     def holders(self, columns: Places) -> list[int]:
         """For each token, one message that holds it."""
-        by_column = self._presence[:, columns].tocsc()
-        return [int(row) // 2 for row in by_column.indices[by_column.indptr[:-1]]]
+        by_column = self.presence.rows[:, columns].tocsc()
+        return [int(row) // ZONES for row in by_column.indices[by_column.indptr[:-1]]]
 
     def blocks(self, count: int, weights: Floats | Mask) -> Places:
         """Each message's block: a stretch of time in its class, with an equal part of `weights`."""
@@ -72,57 +72,32 @@ class Corpus:
             blocks[members] = np.minimum((own.cumsum() - own) * count // own.sum(), count - 1)
         return blocks
 
-    def _vocabulary(self, examples: Sequence[Example]) -> Keys:
+    def _vocabulary(self, bags: Sequence[Bag]) -> Keys:
         """Tokens of two messages or more, and all those of corrections."""
-        reported = [examples[i].bag.keys for i in np.flatnonzero(self.is_correction).tolist()]
-        keys: Keys = np.concatenate([*(example.bag.keys for example in examples), *reported])
+        reported = [bags[i].keys for i in np.flatnonzero(self.is_correction).tolist()]
+        keys: Keys = np.concatenate([*(bag.keys for bag in bags), *reported])
         keys.sort()
         is_second = keys[1:] == keys[:-1]
         is_second[1:] &= ~is_second[:-1]
         vocabulary: Keys = keys[1:][is_second]
         return vocabulary
 
-    def _matrices(self, examples: Sequence[Example]) -> tuple[Any, Any]:
-        from scipy.sparse import csr_array, vstack
+    def _sketches(self) -> list[bytes]:
+        """A min-hash of each shown text. Words that occur in one message only are already gone."""
+        scrambled, rows = self.keys * _SCRAMBLE, self.presence.rows
+        starts, ends = (rows.indptr[zone::ZONES].tolist() for zone in (FIRST_LINES, HIDDEN))
+        sketches = []
+        for start, end in zip(starts, ends, strict=True):
+            hashes = scrambled.take(rows.indices[start:end])
+            hashes.sort()
+            sketches.append(hashes[:_SKETCH].tobytes() if len(hashes) > 3 * _SKETCH else b"")
+        return sketches
 
-        index = KeyIndex(self.keys)
-        all_columns = np.empty(sum(len(example.bag.keys) for example in examples), np.int32)
-        row_ends, repeats, filled = [np.zeros(1, np.int32)], [], 0
-        for batch in _batches(examples):
-            columns, is_known = index.find(np.concatenate([example.bag.keys for example in batch]))
-            sizes = [size for e in batch for size in e.bag.sizes]
-            edges = np.cumsum([0, *sizes])
-            known = np.flatnonzero(is_known)
-            all_columns[filled : filled + len(known)] = columns[known]
-            row_ends.append((filled + known.searchsorted(edges[1:])).astype(np.int32))
-            filled += len(known)
-            extra = np.concatenate([example.bag.repeats for example in batch])
-            again = known[extra[known] > 0]
-            parts = (
-                extra[again].astype(np.float32),
-                columns[again],
-                again.searchsorted(edges).astype(np.int32),
-            )
-            repeats.append(csr_array(parts, shape=(len(sizes), len(self.keys))))
-        all_repeats = vstack(repeats, "csr")
-        del repeats
-        parts = np.ones(filled, np.float32), all_columns[:filled], np.concatenate(row_ends)
-        return csr_array(parts, shape=all_repeats.shape), all_repeats
-
-    def _campaigns(self) -> Places:
-        """A min-hash of each body. Words that occur in one message only are already gone."""
-        scrambled = self.keys * _SCRAMBLE
-        edges, columns = self._presence.indptr.tolist(), self._presence.indices
-        firsts: dict[tuple[bool, bytes], int] = {}
-        campaigns = np.arange(len(self))
-        for place, sample in enumerate(self.samples):
-            hashes = scrambled.take(columns[edges[2 * place] : edges[2 * place + 1]])
-            if len(hashes) > 3 * _SKETCH and sample.evidence is not Evidence.CORRECTION:
-                hashes.sort()
-                sketch = sample.is_spam, hashes[:_SKETCH].tobytes()
-                campaigns[place] = firsts.setdefault(sketch, place)
-        return campaigns
-
-
-def _batches(examples: Sequence[Example]) -> Iterator[Sequence[Example]]:
-    return (examples[start : start + _BATCH] for start in range(0, len(examples), _BATCH))
+    def _firsts(self, marks: Sequence[object]) -> Places:
+        """A correction, and a message with no mark, stands alone."""
+        firsts: dict[tuple[bool, object], int] = {}
+        facts = zip(self.is_spam.tolist(), self.is_correction.tolist(), marks, strict=True)
+        return np.array([
+            firsts.setdefault((is_spam, mark), place) if mark and not is_correction else place
+            for place, (is_spam, is_correction, mark) in enumerate(facts)
+        ])  # fmt: skip

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..mailboxes.stored import UnreadableError
+from ..mailboxes.left_out import UnreadableError
 from .corpus import Corpus
 from .learner import Learned
 

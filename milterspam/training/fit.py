@@ -1,7 +1,4 @@
-"""Select features and give each a weight: plain naive Bayes, or naive Bayes with fitted weights.
-
-A message with weight zero is held out: it adds nothing to the fit, but is scored by it.
-"""
+"""Select features and give each a weight: plain naive Bayes, or naive Bayes with fitted weights."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,17 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import UserError
-from ..model import Floats, zone_length
-from .corpus import NOTHING_IN_COMMON, Corpus, Places
+from ..model import Floats
+from ..model.formula import WHOLE, WHOLE_TEXT, WITH_HIDDEN, WORST_VIEW, Formula
+from ..reading.bag import HIDDEN
+from .corpus import NOTHING_IN_COMMON, Corpus
+from .matrix import Matrix, Places
 from .minimise import minimise
 from .recipe import Recipe
 from .selection import Counts, best
 
-FEWEST_MESSAGES = {"fitted": 2, "plain": 3}  # that hold a token, for it to be a candidate
-_ZONE_SCALES = np.array([2.0, 1.2], np.float32)  # body, header
-_PULL = 0.6  # weights are drawn to this share of naive Bayes, not to zero
-_COST = 1000.0  # of a mistake, against the square of the distance from there
-_STEPS = 20
+_FEWEST_MESSAGES = {"fitted": 2, "plain": 3}  # that hold a token, for it to be a candidate
+_SMOOTHING = 0.15  # messages added to each count
+_REFERENCE_WEIGHT = 3.0  # of a bundled message, in messages of the site
+_KIND_SCALES = np.array([2.0, 1.0], np.float32)  # of a token of the text, and of the header
+_PULL = 0.65  # weights are drawn to this share of naive Bayes, not to zero
+_COST = 80.0  # of a mistake, against the square of the distance from there
+_PART_VIEW_COST = 0.5
+_TYPICAL_CURVATURE = 0.002  # of the loss, in which most messages lie far from the line
+_STEPS = 10
+_CORRECTION_COST = 3.0
 _CORRECTION_MARGIN = 6.0  # in log-odds: a correction must clear the threshold, not just zero
 
 
@@ -28,73 +33,127 @@ class Fit(NamedTuple):
     weights: Floats
     spreads: Floats
     bias: float
-    log_odds: Floats  # of every message in the corpus
+    formula: Formula
+
+    def log_odds(self, matrix: Matrix) -> Floats:
+        sums, scales = _sums(matrix, self.columns, self.weights), _scales(matrix, self)
+        worst: Floats = self.formula.log_odds(sums, scales).max(1) + np.float32(self.bias)
+        return worst
 
 
-def fit(corpus: Corpus, weights: Floats, config: Recipe) -> Fit:
-    counts = corpus.counts(weights)
-    columns = candidates(corpus, weights, config.weights)
-    columns = columns[best(counts.of(columns), config.selector, config.features)]
-    if config.weights == "fitted" and (reported := corpus.is_correction & (weights > 0)).any():
-        columns = np.union1d(columns, np.flatnonzero(corpus.messages_with(reported)))
+def fit(corpus: Corpus, weights: Floats, insistence: Floats, recipe: Recipe) -> Fit:
+    """`insistence`, from 0 to 1, is how far each message is fitted as a correction."""
+    places = np.flatnonzero(weights)
+    matrix, counts = corpus.presence.of(places), corpus.counts(weights)
+    columns = candidates(matrix, recipe.weights)
+    columns = columns[best(counts.of(columns), recipe.selector, recipe.features)]
+    if not recipe.is_papers and (insistence := insistence[places]).any():
+        columns = np.union1d(columns, np.flatnonzero(matrix.messages_with(insistence)))
     if not len(columns):
         raise UserError(NOTHING_IN_COMMON)
-    if config.weights == "plain":
-        return plain(corpus, counts, columns)
-    return _fitted(corpus, weights, _log_ratios(counts.of(columns)), columns)
+    if recipe.is_papers:
+        return plain(counts, columns)
+    start, reach = _starting_point(corpus, counts.of(columns), columns)
+    return _refined(start, reach, matrix, corpus.is_spam[places], weights[places], insistence)
 
 
-def candidates(corpus: Corpus, weights: Floats, kind: str) -> Places:
-    return np.flatnonzero(corpus.messages_with(weights > 0) >= FEWEST_MESSAGES[kind])
+def candidates(matrix: Matrix, kind: str) -> Places:
+    holders = matrix.messages_with(np.ones(len(matrix.sizes), bool))
+    return np.flatnonzero(holders >= _FEWEST_MESSAGES[kind])
 
 
-def plain(corpus: Corpus, counts: Counts, columns: Places) -> Fit:
+def plain(counts: Counts, columns: Places) -> Fit:
     """Multinomial naive Bayes over features present or absent, with Laplace smoothing."""
-    ratios = _log_ratios(counts.of(columns))
+    ratios = _log_ratios(counts.of(columns), 1)
     prior = float(np.log(counts.n_spam / counts.n_ham))
-    log_odds = _sums(corpus, columns, ratios).sum(1) + prior
-    return Fit(columns, ratios, np.zeros_like(ratios), prior, log_odds)
+    return Fit(columns, ratios, np.zeros_like(ratios), prior, WHOLE_TEXT)
 
 
-def _log_ratios(counts: Counts) -> Floats:
-    spam, ham = counts.df_spam + 1, counts.df_ham + 1
+def _log_ratios(counts: Counts, smoothing: float) -> Floats:
+    spam, ham = counts.df_spam + smoothing, counts.df_ham + smoothing
     ratios: Floats = np.log(spam / spam.sum()) - np.log(ham / ham.sum())
     return ratios
 
 
-def _sums(corpus: Corpus, columns: Places, values: Floats) -> Floats:
-    by_token = np.zeros(len(corpus.keys), np.float32)
-    by_token[columns] = values
-    return corpus.sum_by_zone(by_token)
-
-
-def _fitted(corpus: Corpus, weights: Floats, ratios: Floats, columns: Places) -> Fit:
-    """Class-balanced logistic loss over the features' naive Bayes values, sign(r) * sqrt|r|."""
+def _starting_point(corpus: Corpus, counts: Counts, columns: Places) -> tuple[Fit, Floats]:
+    """Naive Bayes, and how far each weight moves with a unit of the fit."""
+    ratios = _log_ratios(counts, _SMOOTHING)
+    # What all mail of both classes holds says nothing, and must not stand in for the bias.
+    ratios *= np.maximum(
+        0, 1 - np.minimum(counts.df_spam / counts.n_spam, counts.df_ham / counts.n_ham)
+    )
     spreads = np.abs(ratios)
-    values = np.sign(ratios) * np.sqrt(spreads)
-    scales = _ZONE_SCALES / zone_length(_sums(corpus, columns, spreads))
-    signs = np.where(corpus.is_spam, 1, -1).astype(np.float32)
-    class_totals = np.where(corpus.is_spam, weights @ corpus.is_spam, weights @ ~corpus.is_spam)
-    costs = (_COST * weights * weights.sum() / 2 / class_totals).astype(np.float32)
-    required = (_CORRECTION_MARGIN * corpus.is_correction).astype(np.float32)
+    # The bundled good mail counts as ham only until a token is neutral: anyone can copy from it.
+    # The more of the site's own ham holds a token, the less it adds.
+    excuse = np.log1p(
+        _REFERENCE_WEIGHT * corpus.in_reference[columns] / (counts.df_ham + _SMOOTHING)
+    )
+    ratios -= np.clip(ratios, 0, excuse)
+    scales = _KIND_SCALES[corpus.keys[columns] & 1]
+    start = Fit(columns, _PULL * ratios * scales, spreads, 0.0, WORST_VIEW)
+    return start, np.sqrt(np.abs(ratios)) * scales
 
-    def log_odds(point: Floats) -> Floats:
-        sums = _sums(corpus, columns, _PULL * ratios + values * point[:-1]) * scales
-        result: Floats = sums[:, 0] + sums[:, 1] + point[-1]
-        return result
+
+def _refined(
+    start: Fit,
+    reach: Floats,
+    matrix: Matrix,
+    is_spam: np.ndarray,
+    weights: Floats,
+    insistence: Floats,
+) -> Fit:
+    """Class-balanced logistic loss on every view of every message."""
+    formula, columns, scales = start.formula, start.columns, _scales(matrix, start)
+    signs = np.where(is_spam, 1, -1).astype(np.float32)[:, None]
+    costs = _costs(matrix, is_spam, weights * (1 + (_CORRECTION_COST - 1) * insistence))
+    required = _CORRECTION_MARGIN * insistence[:, None]
+
+    def by_feature(by_zone: Floats) -> Floats:
+        return matrix.sum_by_token(by_zone).take(columns)
+
+    # In units of each weight's own curvature, ten steps do the work of thirty.
+    stiffness = np.append(reach**2 * by_feature(formula.slopes(costs, scales**2)), costs.sum())
+    units: Floats = ((1 + _TYPICAL_CURVATURE * stiffness) ** -0.5).astype(np.float32)
+
+    def fit_at(moves: Floats) -> Fit:
+        return start._replace(weights=start.weights + reach * moves[:-1], bias=float(moves[-1]))
 
     def loss(point: Floats) -> tuple[float, Callable[[], Floats]]:
-        shortfalls = required - signs * log_odds(point)
-        losses = np.logaddexp(0, shortfalls)
+        trial = fit_at(moves := point * units)
+        log_odds = formula.log_odds(_sums(matrix, columns, trial.weights), scales) + moves[-1]
+        shortfalls = required - signs * log_odds
+        losses = np.maximum(shortfalls, 0) + np.log1p(np.exp(-np.abs(shortfalls)))
 
         def gradient() -> Floats:
             slopes = -signs * costs * np.exp(shortfalls - losses)
-            by_token = corpus.sum_by_token(scales * slopes[:, None]).take(columns)
-            return np.append(values * by_token + point[:-1], slopes.sum())
+            by_move = reach * by_feature(formula.slopes(slopes, scales)) + moves[:-1]
+            by_point: Floats = np.append(by_move, slopes.sum()) * units
+            return by_point
 
-        return float(costs @ losses + point[:-1] @ point[:-1] / 2), gradient
+        return float(np.vdot(costs, losses) + moves[:-1] @ moves[:-1] / 2), gradient
 
-    point = minimise(loss, len(columns) + 1, _STEPS)
-    zone_scales = _ZONE_SCALES[corpus.keys[columns] & 1]
-    fitted = (_PULL * ratios + values * point[:-1]) * zone_scales
-    return Fit(columns, fitted, spreads, float(point[-1]), log_odds(point))
+    return fit_at(minimise(loss, len(columns) + 1, _STEPS) * units)
+
+
+def _costs(matrix: Matrix, is_spam: np.ndarray, weights: Floats) -> Floats:
+    """Of each view of each message."""
+    views = WORST_VIEW.views
+    class_totals = np.where(is_spam, weights @ is_spam, weights @ ~is_spam)
+    costs: Floats = np.outer(
+        _COST * weights * weights.sum() / 2 / class_totals,
+        [1 if view is WHOLE else _PART_VIEW_COST for view in views],
+    ).astype(np.float32)
+    # What spam hides is often good text, which must not be fitted as its pitch.
+    costs[is_spam | (matrix.sizes[:, HIDDEN] == 0), views.index(WITH_HIDDEN)] = 0
+    return costs
+
+
+def _sums(matrix: Matrix, columns: Places, values: Floats | float) -> Floats:
+    by_token = np.zeros(matrix.rows.shape[1], np.float32)
+    by_token[columns] = values
+    return matrix.sum_by_zone(by_token)
+
+
+def _scales(matrix: Matrix, fit: Fit) -> Floats:
+    known = _sums(matrix, fit.columns, 1)
+    return fit.formula.scales(_sums(matrix, fit.columns, fit.spreads), known, matrix.sizes - known)

@@ -1,38 +1,39 @@
-"""From a corpus to a calibrated model. No file is touched here."""
+"""From a corpus to a calibrated model: a first fit questions the labels, a second is believed."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import UserError
+from ..mailboxes.samples import Evidence
 from ..model import Floats, Model, Provenance
 from ..parallel import cores
 from ..reading import TOKENIZER_VERSION
-from .calibration import calibrate, error_area
-from .corpus import Corpus, Mask, Places
+from .calibration import HeldOutHam, error_area
+from .corpus import Corpus
+from .doubt import Beliefs, believe
 from .examples import Progress
-from .fit import Fit, fit
+from .fit import fit
+from .matrix import Mask, Places
+from .own_tags import usable
 from .recipe import Recipe
-from .weighing import misfiled, mislabelling_mailboxes, weigh
+from .weighing import thinned, weigh
 
 FEWEST_OF_A_CLASS = 10
-_FOLDS = 5
-_FEWEST_VOTERS = 3  # mailboxes, for one to be outvoted
+_FIRST_FOLDS, _FOLDS = 3, 4
+_MOST_IN_A_FOLDS_FIT = 8000  # of each class: more would cost time and change little
+_SLIGHTEST_BELIEF = 0.02  # below it a message is left out, or it would still bring in its tokens
 
 
 class Learned(NamedTuple):
     model: Model
-    held_out: Floats  # of every message used, under a fit that did not see it
     columns: Places
-    doubted: int
+    held_out: Floats  # log-odds of every message used, under a fit that did not see it
+    ham: HeldOutHam
+    is_doubted: Mask  # more likely wrong than right, as the fit took it
+    is_refuted: Mask  # so even by the scores alone: left out of every figure
     ignored_mailboxes: list[str]
-
-
-def settings_of(config: Recipe) -> dict[str, str | float]:
-    return {
-        name: getattr(config, name) for name in ("selector", "features", "weights", "ham_budget")
-    }
 
 
 def require_enough(spam: int, ham: int, hint: str = "") -> None:
@@ -43,76 +44,93 @@ def require_enough(spam: int, ham: int, hint: str = "") -> None:
         )
 
 
-def learn(corpus: Corpus, used: Mask, config: Recipe, progress: Progress) -> Learned:
-    """Only the messages in `used` are learned from."""
-    is_spam = corpus.is_spam
-    ignored, used = _without_contrary_mailboxes(corpus, used, config)
-    final, held_out = _cross_fit(corpus, used, config, progress)
-    error = error_area(held_out[used & is_spam], held_out[used & ~is_spam])
-
-    doubted = misfiled(corpus, held_out, used)
-    if doubted.any() and has_enough(corpus, used & ~doubted) and config.weights == "fitted":
-        final, held_out = _cross_fit(corpus, used & ~doubted, config, progress)
-    else:
-        doubted[:] = False
-
-    distinct = used & (corpus.campaigns == np.arange(len(corpus)))
-    judged = distinct if has_enough(corpus, distinct) else used
-    scale = calibrate(
-        held_out[judged & is_spam], held_out[judged & ~is_spam], config.ham_budget / 100
-    )
-    spam, ham = used & is_spam, used & ~is_spam
-    model = Model(
-        keys=corpus.keys[final.columns],
-        weights=final.weights,
-        spreads=final.spreads,
-        spam_counts=corpus.messages_with(spam)[final.columns].astype(np.uint32),
-        ham_counts=corpus.messages_with(ham)[final.columns].astype(np.uint32),
-        bias=final.bias,
-        scale=scale,
-        reader=config.reader,
-        provenance=Provenance(
-            TOKENIZER_VERSION, settings_of(config), int(spam.sum()), int(ham.sum()), error
-        ),
-    )
-    return Learned(model, held_out, final.columns, int(doubted.sum()), ignored)
-
-
 def has_enough(corpus: Corpus, members: Mask) -> bool:
     return bool(np.bincount(corpus.is_spam[members], minlength=2).min() >= FEWEST_OF_A_CLASS)
 
 
-def _without_contrary_mailboxes(
-    corpus: Corpus, used: Mask, config: Recipe
-) -> tuple[list[str], Mask]:
-    """Judged by plain naive Bayes: fitted weights bend to much mail, however little it weighs."""
-    if len({sample.mailbox for sample in corpus.samples}) < _FEWEST_VOTERS:
-        return [], used
-    _, held_out = _cross_fit(corpus, used, config._replace(weights="plain"), lambda *_: None)
-    names, theirs = mislabelling_mailboxes(corpus, held_out, used)
-    return (names, used & ~theirs) if has_enough(corpus, used & ~theirs) else ([], used)
+def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Learned:
+    """Only the messages in `used` are learned from."""
+    is_spam, weights = corpus.is_spam, weigh(corpus, used)
+    spam, ham = used & is_spam, used & ~is_spam
+    with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
+        progress("Fitting", 0, 2)
+        at_face_value = weights * usable(corpus, weights, None)
+        first = _cross_fit(
+            corpus,
+            at_face_value,
+            0 * weights,
+            recipe._replace(weights="fitted"),
+            _FIRST_FOLDS,
+            threads,
+        )
+        beliefs = _beliefs(corpus, weights, first)
+        believed = weights * beliefs.assumed * usable(corpus, weights, first)
+        # A correction outweighs other mail. Where nearly all mail is corrections, none stands out.
+        insistence = (
+            beliefs.trust
+            * corpus.is_correction
+            * (1 - corpus.is_correction[used].mean(dtype=np.float32))
+        )
+        progress("Fitting", 1, 2)
+        fitting = threads.submit(fit, corpus, believed, insistence, recipe)
+        held_out = _cross_fit(corpus, believed, insistence, recipe, _FOLDS, threads)
+        final = fitting.result()
+    counted = beliefs.counted if recipe.is_papers else _beliefs(corpus, weights, held_out).counted
+    is_vouched = corpus.has(Evidence.VOUCHED) | corpus.is_correction
+    held_out_ham = HeldOutHam(
+        held_out[ham], (weights * counted)[ham], is_vouched[ham], not recipe.is_papers
+    )
+    error = error_area(held_out[spam], held_out[ham])
+    model = Model(
+        keys=corpus.keys[final.columns],
+        weights=final.weights,
+        spreads=final.spreads,
+        spam_counts=corpus.presence.messages_with(spam)[final.columns].astype(np.uint32),
+        ham_counts=corpus.presence.messages_with(ham)[final.columns].astype(np.uint32),
+        bias=final.bias,
+        scale=held_out_ham.scale(recipe.ham_budget / 100),
+        reader=recipe.reader,
+        provenance=Provenance(
+            TOKENIZER_VERSION, recipe.settings, int(spam.sum()), int(ham.sum()), error
+        ),
+    )
+    ignored = corpus.owner_names[np.unique(corpus.owners[used & (beliefs.trust == 0)])].tolist()
+    is_doubted, is_refuted = used & (beliefs.assumed < 0.5), used & (counted < 0.5)
+    return Learned(model, final.columns, held_out, held_out_ham, is_doubted, is_refuted, ignored)
+
+
+def _beliefs(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
+    """Labels that leave nothing to learn from are taken as they are: the gate deals with those."""
+    beliefs = believe(corpus, weights, log_odds)
+    beliefs.assumed[beliefs.assumed < _SLIGHTEST_BELIEF] = 0
+    if has_enough(corpus, weights * beliefs.assumed > 0):
+        return beliefs
+    return Beliefs(*[np.ones_like(weights)] * 3)
 
 
 def _cross_fit(
-    corpus: Corpus, believed: Mask, config: Recipe, progress: Progress
-) -> tuple[Fit, Floats]:
-    """The fit to all that is believed, and out-of-fold log-odds for every message."""
-    weights = weigh(corpus, believed)
-    folds = _folds(corpus, weights)
-    held_out = np.zeros(len(corpus), np.float32)
-    with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
-        fits = threads.map(
-            lambda fold: fit(corpus, weights * (folds != fold), config), range(_FOLDS + 1)
-        )
-        for fold, result in enumerate(fits):
-            held_out[folds == fold] = result.log_odds[folds == fold]
-            progress("Fitting", fold + 1, _FOLDS + 1)
-    return result, held_out
+    corpus: Corpus,
+    weights: Floats,
+    insistence: Floats,
+    recipe: Recipe,
+    count: int,
+    threads: Executor,
+) -> Floats:
+    """For every message, the log-odds under a fit that did not see it."""
+    folds, held_out = _folds(corpus, weights, count), np.zeros(len(corpus), np.float32)
+
+    def hold_out(fold: int) -> None:
+        others = thinned(weights * (folds != fold), corpus.is_spam, _MOST_IN_A_FOLDS_FIT)
+        own = np.flatnonzero(folds == fold)
+        held_out[own] = fit(corpus, others, insistence, recipe).log_odds(corpus.presence.of(own))
+
+    list(threads.map(hold_out, range(count)))
+    return held_out
 
 
-def _folds(corpus: Corpus, weights: Floats) -> Places:
+def _folds(corpus: Corpus, weights: Floats, count: int) -> Places:
     """Stretches of time, with each campaign kept whole: random folds would leak near copies."""
-    firsts = corpus.campaigns == np.arange(len(corpus))
-    if has_enough(corpus, firsts & (weights > 0)):
-        return corpus.blocks(_FOLDS, weights * firsts)[corpus.campaigns]
-    return corpus.blocks(_FOLDS, weights)
+    of_campaign = np.bincount(corpus.campaigns, weights, len(corpus))
+    if has_enough(corpus, of_campaign > 0):
+        return corpus.blocks(count, np.minimum(of_campaign, 1))[corpus.campaigns]
+    return corpus.blocks(count, weights > 0)

@@ -18,5 +18,11 @@ class Recipe(NamedTuple):
         return self.weights == "plain"
 
     @property
+    def settings(self) -> dict[str, str | float]:
+        """Those under which two models' errors can be compared."""
+        names = "selector", "features", "weights", "ham_budget"
+        return {name: getattr(self, name) for name in names}
+
+    @property
     def reader(self) -> Reader:
         return Reader(self.is_papers, self.max_message_bytes, self.subject_tag)

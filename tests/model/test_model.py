@@ -1,5 +1,6 @@
 import hashlib
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,8 +10,7 @@ from hypothesis import strategies as st
 from milterspam.errors import UserError
 from milterspam.model import Model, Provenance, Scale
 from milterspam.model.file import decode, encode
-from milterspam.reading import Reader
-from milterspam.reading.bag import bag_of
+from milterspam.reading import Bag, Reader
 
 # Even keys are the body's, and odd ones the header's.
 SMALL = Model(
@@ -27,11 +27,34 @@ SMALL = Model(
 DATA = encode(SMALL)
 
 
-def test_the_score_worked_by_hand():
+def bag(*zones):
+    keys = np.array([key for zone in zones for key in zone], np.uint32)
+    sizes = (*map(len, zones), *[0] * (5 - len(zones)))
+    return Bag(keys, np.zeros(len(keys), np.uint8), sizes, False, 0)
+
+
+def test_the_score_of_an_older_model_worked_by_hand():
     log_odds = -0.5 + (3 - 1) / (1 + 1 + 2) ** 0.65 + 2 / (1 + 7) ** 0.65
-    score, _ = SMALL.assess(bag_of(np.array([7, 2, 0, 2, 4, 9, 2**32 - 1], np.uint32), False))
+    score, _ = SMALL.assess(bag([7, 9, 2**32 - 1], [2, 0], [], [4], [2**32 - 2]))
     assert score == pytest.approx(5 + 2 * (log_odds - 1))
     assert SMALL.scale.probability(score) == pytest.approx(1 / (1 + math.exp(-log_odds)))
+
+
+@pytest.mark.parametrize(
+    ("zones", "text_term"),
+    [
+        (([2, 4],), (3 - 1) / (1 + 3) ** 0.65),
+        (([2], [], [4]), 3 / (1 + 1) ** 0.65 - 0.5),  # good text below does not excuse
+        (([2], [], [], [4]), 3 / (1 + 1) ** 0.65),  # nor does hidden text,
+        (([4], [], [], [2]), (3 - 1) / (1 + 3) ** 0.65 - 0.5),  # which can condemn
+        (([2, 100],), 3 / (1 + 1 + 0.5) ** 0.65),  # an unknown token makes it less sure,
+        (([2, *range(100, 900, 2)],), 3 / (1 + 1 + 0.5) ** 0.65),  # but gibberish no more
+    ],
+)
+def test_the_worst_view_worked_by_hand(zones, text_term):
+    model = replace(SMALL, provenance=SMALL.provenance._replace(tokenizer_version=2))
+    log_odds = -0.5 + text_term + 2 / (1 + 7) ** 0.65
+    assert model.assess(bag([7], *zones)).score == pytest.approx(5 + 2 * (log_odds - 1))
 
 
 def test_probability_survives_any_score():
@@ -64,7 +87,7 @@ def test_a_forged_checksum_gives_an_error_or_a_working_model(place, junk):
     except UserError as error:
         assert "damaged" in str(error)
     else:
-        assert math.isfinite(model.assess(bag_of(model.keys, False)).score)
+        assert math.isfinite(model.assess(bag([], model.keys)).score)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from .fields import without_comments
 
 _USER = r"[\w.!#$%&'*+/=?^`{|}~-]++"
 _ADDRESS = re.compile(rf"\s*+({_USER})@([\w-]++(?:\.[\w-]++)*)\.?\s*+")
+_LONGEST_DOMAIN = 253
 _QUOTED = re.compile(r'"((?>[^"\\]++|\\.)*)"(@?)', re.S)
 _BRACKETED = re.compile(r"([^<>]*+)<([^<>]*+)>[^<>@]*+")
 
@@ -23,4 +24,4 @@ def only_address(value: str) -> tuple[str, str]:
         if "," in name.partition("@")[2] or '"' in name:  # a list, or a quote that never ends
             return "", ""
     found = _ADDRESS.fullmatch(value.lower().rstrip().rstrip(",;"))
-    return (found[1], found[2]) if found else ("", "")
+    return (found[1], found[2]) if found and len(found[2]) <= _LONGEST_DOMAIN else ("", "")

@@ -33,10 +33,11 @@ def decode(data: bytes, label: str) -> str:
 
     Bytes that do not fit become U+FFFD.
     """
-    codec = _codec(label.lower()) or _codec(_guess(data)) or "utf-8"
+    codec = _codec(label[:40].lower()) or _codec(_guess(data)) or "utf-8"
     if codec in ("utf-16", "utf-32") and not data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0")):
         codec += "-be" if data.startswith(b"\0") else "-le"  # these codecs insist on a BOM
-    return data.decode(codec, "replace")
+    text = data.decode(codec, "replace")
+    return text.encode(errors="replace").decode() if codec == "utf-7" else text  # half a pair
 
 
 def _guess(data: bytes) -> str:

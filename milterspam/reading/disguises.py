@@ -19,9 +19,10 @@ _MIXED = re.compile(f"[A-Za-z][{_OTHER_ALPHABETS}]|[{_OTHER_ALPHABETS}][A-Za-z]"
 _WORD = re.compile(f"[A-Za-z{_OTHER_ALPHABETS}]+")
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u17b4\u17b5"
 _INVISIBLE = re.compile(
-    rf"[\xad\u0300-\u036f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800\ufe00-\ufe0f\ufeff"
+    rf"[\xad\u0300-\u036f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff"
     rf"\U000e0000-\U000e0fff{_BLANK_LETTERS}]+"
 )
+_WIDE_BLANKS = re.compile(r"[\x80-\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u2800\u3000]+")
 _QUOTES = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2800": " "}
 
 
@@ -45,7 +46,7 @@ def unmask(text: str) -> str:
 
 def without_invisibles(text: str) -> str:
     """A first step for a text that is too long to unmask."""
-    return text if text.isascii() else _INVISIBLE.sub("", text)
+    return text if text.isascii() else _INVISIBLE.sub("", _WIDE_BLANKS.sub(" ", text))
 
 
 def _beyond_ascii(text: str) -> str:
@@ -78,7 +79,7 @@ def _fold(char: str) -> str:
     is_selector = "\ufe00" <= char <= "\ufe0f" or char >= "\U000e0000"
     if category == "Cf" or is_accent or is_selector or char in _BLANK_LETTERS:
         return ""
-    if category[0] == "Z":
+    if category[0] == "Z" or category == "Cc":
         return " "
     base = unicodedata.normalize("NFKD", char)[0]
     if category[0] == "L" and char <= "\u1eff" and base.isascii() and base.isalpha():

@@ -14,6 +14,7 @@ _VITAL_FIELD = re.compile(
 )
 _CHARSET = re.compile(rb"""charset\s{0,9}=\s{0,9}["']?([\w.:-]{1,40})""", re.I)
 _LOOKS_LIKE_HTML = re.compile(r"<(?:html|body|div|p|br|table|a)[\s/>]", re.I)
+_LONE_RETURN = re.compile(rb"\r[^\n]")
 _BLANKS = re.compile(rb"\s{16}\s*+")
 
 
@@ -34,7 +35,7 @@ class Entity(NamedTuple):
 
     def text(self, most_bytes: int, marks: list[str]) -> tuple[str, bool]:
         """The body, and whether it is HTML. Of too long a one, the start and the end."""
-        data = transfer.undo(self.raw[self.start : self.end], self.encoding, marks)
+        data = transfer.undo(self.raw[self.start : self.end], self.encoding, most_bytes, marks)
         if len(data) > most_bytes:
             data = _BLANKS.sub(b"  ", data)
         if len(data) > most_bytes:
@@ -65,7 +66,7 @@ class Entities:
 
     def message(self, raw: bytes) -> Entity:
         if b"\r" in raw:
-            raw = raw.replace(b"\r\n" if b"\n" in raw else b"\r", b"\n")
+            raw = _with_newlines(raw)
         start = raw.find(b"\n") + 1 if raw.startswith(b"From ") else 0
         return self.part(raw, start, len(raw))
 
@@ -104,6 +105,13 @@ class Entities:
         if blank - start < 4096 and b"\ncontent-t" in raw[stop:blank].lower():
             return b"".join(_ANY_FIELD.findall(raw[start : blank + 1])), min(blank + 2, end), True
         return raw[start:stop], stop, True  # as for an MTA, the first stray line starts the body
+
+
+def _with_newlines(raw: bytes) -> bytes:
+    if b"\n" not in raw:
+        return raw.replace(b"\r", b"\n")
+    # Taking out one byte is several times faster than replacing two.
+    return raw.replace(b"\r\n", b"\n") if _LONE_RETURN.search(raw) else raw.replace(b"\r", b"")
 
 
 def _fields(head: bytes, raw: bytes, start: int, end: int) -> Fields:

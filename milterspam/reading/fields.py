@@ -37,8 +37,6 @@ class Fields:
     def all_raw(self, name: str) -> list[str]:
         if name not in self._firsts:
             return []
-        if len(self.names) == len(self._firsts) or self.names.count(name) == 1:
-            return [self._firsts[name]]
         return [value for own, value in zip(self.names, self._values, strict=True) if own == name]
 
     def decoded(self, raw: str) -> str:

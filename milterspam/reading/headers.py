@@ -34,14 +34,19 @@ class Header:
         """`own_lines` of the Received lines are the site's."""
         self._fields, self._get = fields, fields.get
         # Clients differ in which of two such fields they show, so none stands for the others.
-        subjects = [_tags(subject_tag).sub("", text).strip() for text in self._each("subject")]
-        authors = self._each("from")
-        self.subject, self.author = " ".join(subjects), ", ".join(authors)
-        self.rivals = "\n".join(text for each in (subjects, authors) if each[1:] for text in each)
-        self.sender = self.sender_site = ""
+        subjects, authors = [self._get("subject")], [self._get("from")]
+        self.sender = self.sender_site = self.rivals = ""
+        if fields.names.count("subject") > 1 or fields.names.count("from") > 1:
+            subjects, authors = self._each("subject"), self._each("from")
+            self.rivals = " ".join(
+                text for each in (subjects, authors) if each[1:] for text in each
+            )
+        self.subject = _tags(subject_tag).sub("", " ".join(subjects)).strip()
+        self.author = ", ".join(authors)
         self._names = names = dict.fromkeys(fields.names)
-        for name in _added_by_sendmail(fields, own_lines):
-            names.pop(name, None)
+        if "date" in names or "message-id" in names:
+            for name in _added_by_sendmail(fields, own_lines):
+                names.pop(name, None)
         self.passages = [(name, self._get(name)) for name in _WORDY_FIELDS if name in names]
         short = [name for name in names if len(name) < 60]
         # Which fields there are is the sending program's handwriting.
@@ -55,8 +60,6 @@ class Header:
     def _each(self, name: str) -> list[str]:
         """The distinct values. Of many, the first and the last few: a client shows one of those."""
         values = self._fields.all_raw(name)
-        if len(values) < 2:
-            return list(map(self._fields.decoded, values))
         return list(dict.fromkeys(map(self._fields.decoded, values[:2] + values[-2:])))
 
     def _address(self, raw: str) -> tuple[str, str]:
@@ -150,7 +153,7 @@ def _added_by_sendmail(fields: Fields, own_lines: int) -> list[str]:
                 break
         elif name == "date" or (name == "message-id" and _SENDMAIL_ID.match(fields.raw(name))):
             added.append(name)
-        elif name == "subject" or _presence_mark(name):
+        elif name == "subject" or _presence_mark(name[:60]):
             is_below_own_line = False
     return added
 

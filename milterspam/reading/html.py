@@ -1,18 +1,18 @@
 """HTML to the text, links and pictures that its reader sees, and those that stay unseen."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from . import limits, markup
 from .css.cascade import Cascade
-from .css.defaults import BLOCK_TAGS
+from .css.defaults import BLOCK_TAGS, NEVER_SHOWN_TAGS
 from .css.selectors import Matcher
+from .disguises import without_invisibles
 from .markup import BREAK
 
-_NEVER_SHOWN = ["style", "script", "title", "iframe", "noembed", "noframes"]
 _BLOCKS = frozenset(BLOCK_TAGS)
 # Browsers are laxer with a page that lacks one of these.
 _MODERN_DOCTYPE = re.compile(
@@ -24,14 +24,13 @@ _SPECK = frozenset(("0", "1", "0px", "1px"))
 _LONGEST_PREVIEW = 300
 
 
-@dataclass(slots=True)
-class Matter:
+class Matter(NamedTuple):
     """What is in a message, on one side of the line between seen and unseen."""
 
-    texts: list[str] = field(default_factory=list)
-    links: list[tuple[str, str]] = field(default_factory=list)  # target, and the text shown for it
-    pictures: list[str] = field(default_factory=list)
-    marks: list[str] = field(default_factory=list)
+    texts: list[str]
+    links: list[tuple[str, str]]  # target, and the text shown for it
+    pictures: list[str]
+    marks: list[str]
 
 
 def render(html: str, share: float, seen: Matter, unseen: Matter) -> None:
@@ -45,25 +44,28 @@ def render(html: str, share: float, seen: Matter, unseen: Matter) -> None:
         return
     quirks = not _MODERN_DOCTYPE.match(html, 0, 5000)
     steps = int(limits.SELECTOR_STEPS * share)
-    matcher = Matcher(tree, source.tags + 3, quirks, source.in_selector, steps)
-    cascade = Cascade(tree, matcher, quirks)
+    matcher = Matcher(
+        tree, source.tags + 3 + len(source.html) // 100, quirks, source.in_selector, steps
+    )
+    cascade = Cascade(tree, matcher, quirks, source.rare_tags)
     if matcher.steps_left <= 0:
         unseen.marks.append("limit:styles")
     anchors, images = tree.tags(source.in_selector("a")), tree.tags("img")
-    body.strip_tags(_NEVER_SHOWN)
 
     page = _Page(cascade)
-    page.close_details(tree.tags("details"))
+    for tag in "style", *source.rare_tags.intersection(NEVER_SHOWN_TAGS):
+        page.drop_code(tree.tags(tag))
+    if "details" in source.rare_tags:
+        page.close_details(tree.tags("details"))
     page.hide()
     page.mend_breaks()
-    if hidden := " ".join("".join(page.hidden).split()):
+    hidden = "".join(page.hidden)
+    if size := sum(map(len, hidden.split(maxsplit=_LONGEST_PREVIEW))):
         unseen.texts.append(hidden)
-        unseen.marks.append(
-            f"html:{'hidden' if len(hidden) > _LONGEST_PREVIEW else 'preview'}-text"
-        )
+        unseen.marks.append(f"html:{'hidden' if size > _LONGEST_PREVIEW else 'preview'}-text")
     for image in images:
         attributes = image.attrs
-        if attributes.get("width") in _SPECK and attributes.get("height") in _SPECK:
+        if attributes.get("width") in _SPECK or cascade.has_no_room(image):
             page.removed.add(image.mem_id)
         (unseen if image.mem_id in page.removed else seen).pictures.append(attributes.sget("src"))
     for anchor in anchors:
@@ -80,6 +82,15 @@ class _Page:
         self.hidden: list[str] = []
         self.removed: set[int] = set()  # elements, by `mem_id`
 
+    def drop_code(self, elements: list[LexborNode]) -> None:
+        """A browser shows even a script or a title if a style says so. Few mail clients do."""
+        for element in elements:
+            if element.mem_id not in self.removed:
+                if self._cascade.display(element) not in ("inline", "none"):
+                    self.hidden.append(element.text())
+                self.removed.update(map(hash, element.traverse()))
+                element.decompose(recursive=False)
+
     def close_details(self, elements: list[LexborNode]) -> None:
         for details in elements:
             if "open" not in details.attrs and details.mem_id not in self.removed:
@@ -92,7 +103,7 @@ class _Page:
     def hide(self) -> None:
         style_of, done = self._cascade.style, set()
         for element in self._cascade.suspects:
-            if element.first_child is None and element.tag != "img":
+            if element.first_child is None and element.tag not in ("img", "br", "hr"):
                 continue
             if (key := element.mem_id) not in done and key not in self.removed:
                 done.add(key)
@@ -114,7 +125,10 @@ class _Page:
             for child in node.iter(include_text=True, skip_empty=node.tag in _BLOCKS):
                 if child.is_text_node:
                     children.append((child, style))
-                elif child.is_element_node and (inner := self._cascade.style(child)).hides_text:
+                elif (
+                    child.is_element_node
+                    and (inner := self._cascade.child_style(child, style)).hides_text
+                ):
                     children.append((child, inner))
             pending += reversed(children)
 
@@ -150,8 +164,9 @@ class _Page:
         # Only so far, since nested links would each repeat all that is inside them.
         for node in islice(anchor.traverse(include_text=True, skip_empty=True), 50):
             if node.is_text_node:
-                return None if anchor.mem_id in self.removed else (node.text_content or "")[:200]
-            if node.tag == "img" and node.mem_id not in self.removed:
+                if without_invisibles(text := (node.text_content or "")[:200]).strip():
+                    return None if anchor.mem_id in self.removed else text
+            elif node.tag == "img" and node.mem_id not in self.removed:
                 return ""
         return None
 

@@ -17,7 +17,7 @@ def in_text(text: str) -> list[Link]:
 
 
 def marks(links: list[Link], pictures: list[str], sender_site: str) -> list[str]:
-    found, sites = _of_links(links)
+    found, sites = _of_links(links) if links else ([], set())
     if sites:
         found += f"links:{_count(links)}", f"link-sites:{rough(len(sites))}"
         if sender_site:
@@ -29,7 +29,7 @@ def marks(links: list[Link], pictures: list[str], sender_site: str) -> list[str]
 
 def places(links: list[Link], pictures: list[str]) -> list[str]:
     """Only where they lead, for those that are not shown."""
-    return _of_links(links)[0] + _of_pictures(pictures) if links or pictures else []
+    return _of_links(links)[0] + _of_pictures(pictures)
 
 
 def _of_links(links: list[Link]) -> tuple[list[str], set[str]]:

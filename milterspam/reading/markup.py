@@ -1,26 +1,40 @@
 """Make HTML safe to parse: some markup costs an HTML5 parser quadratic time, or memory."""
 
 import re
+from collections.abc import Sequence
 from html import unescape
 from itertools import count
 from typing import NamedTuple
 
 from . import limits
-from .css.defaults import BLOCK_TAGS
+from .css.defaults import BLOCK_TAGS, RARE_TAGS
 
 BREAK = "\f"  # put before each tag that parts words, where it is mere white space to the parser
 
 
-def _any_of(names: tuple[str, ...]) -> str:
+def _any_of(names: Sequence[str]) -> str:
     """Grouped by first letter, so that few are tried at each tag."""
     firsts = dict.fromkeys(name[0] for name in names)
-    groups = (f"{first}(?:{'|'.join(n[1:] for n in names if n[0] == first)})" for first in firsts)
-    return f"(?i:{'|'.join(groups)})"
+    rests = {first: "|".join(name[1:] for name in names if name[0] == first) for first in firsts}
+    groups = (
+        f"{start}(?i:{rest})" for first, rest in rests.items() for start in (first, first.upper())
+    )
+    return f"(?:{'|'.join(groups)})"
 
 
-_FORMATTING = _any_of(
-    (*"abisu", "font", "strong", "em", "big", "code", "nobr", "small", "strike", "tt")
+_FORMATTING_TAGS = (
+    *"abisu",
+    "font",
+    "strong",
+    "em",
+    "big",
+    "code",
+    "nobr",
+    "small",
+    "strike",
+    "tt",
 )
+_FORMATTING = _any_of(_FORMATTING_TAGS)
 _SPACE = r" \t\n\f\r"
 _END = f"(?=[{_SPACE}/>])"
 _BLOCK_TAG = re.compile(rf"<(?<![ \t\n]<)(?=/?{_any_of(BLOCK_TAGS[::-1])}{_END})", re.A)
@@ -40,8 +54,11 @@ _LONG_TAG = re.compile(r"<[^>]{3000}")
 _QUOTED_END = re.compile(r"""=\s*+(?:"[^">]*+>|'[^'>]*+>)""")
 # The parser copies each unclosed formatting element into every later paragraph, so 20 KB can
 # become gigabytes; and it merges the attributes of all `<body>` tags.
-_COPIED_TAG = re.compile(
-    rf"<(?:{_FORMATTING}|(?i:body|html)){_END}((?>(?:{_ATTRIBUTE}){{0,16}})[{_SPACE}/]*+>)?", re.A
+_COPIED = frozenset((*_FORMATTING_TAGS, "body", "html"))
+_NOTABLE_TAG = re.compile(
+    rf"<({_any_of(sorted(_COPIED.union(RARE_TAGS)))}){_END}"
+    rf"((?>(?:{_ATTRIBUTE}){{0,16}})[{_SPACE}/]*+>)?",
+    re.A,
 )
 _MOST_COPIES, _MOST_COPIED_CHARS = 50_000, 32 * 2**20
 _FORMATTING_START = re.compile(rf"<(?={_FORMATTING}{_END})", re.A)
@@ -65,6 +82,7 @@ class Markup(NamedTuple):
     html: str
     rest: str  # the bare text of what is past a limit
     tags: int
+    rare_tags: frozenset[str]  # those of `RARE_TAGS` that it may have
     is_cut: bool
     is_retagged: bool  # formatting elements have `x-` before their names, and so are not copied
 
@@ -82,7 +100,9 @@ def prepared(html: str, most_chars: int, most_tags: int) -> Markup:
     share = min(most_chars / limits.HTML_CHARS, 1)
     if len(html) > _HARMLESS_CHARS * share and (_LONG_TAG.search(html) or _QUOTED_END.search(html)):
         html = _ENDLESS_TAG.sub("&lt;", html)
-    copied = _COPIED_TAG.findall(html)
+    found = _NOTABLE_TAG.findall(html)
+    copied = [attributes for name, attributes in found if name.lower() in _COPIED]
+    rare_tags = frozenset({name.lower() for name, _ in found}.intersection(RARE_TAGS))
     is_retagged = (
         not all(copied)
         or len(copied) * tags > _MOST_COPIES * share
@@ -93,7 +113,7 @@ def prepared(html: str, most_chars: int, most_tags: int) -> Markup:
         roots = count()
         html = _ROOT_TAG.sub(lambda _: "<" if next(roots) < 4 else "<x-", html)
     html = _BLOCK_TAG.sub(f"{BREAK}<", html.replace(BREAK, " "))
-    return Markup(html, rest, tags, is_cut, is_retagged)
+    return Markup(html, rest, tags, rare_tags, is_cut, is_retagged)
 
 
 def _cut(html: str, most_chars: int, most_tags: int) -> tuple[str, str]:

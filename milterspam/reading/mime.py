@@ -45,7 +45,8 @@ class Message:
         top = self._entities.message(raw)
         self.fields = top.fields
         self.parts = self._read(top, 0)
-        self.parts.unshown_marks.extend(dict.fromkeys(self._limits + self._entities.limits))
+        if reached := self._limits + self._entities.limits:
+            self.parts.unshown_marks.extend(dict.fromkeys(reached))
 
     def _read(self, entity: Entity, depth: int) -> Parts:
         kind, fields = entity.kind, entity.fields
@@ -105,7 +106,7 @@ class Message:
             size = min(entity.end - entity.start, self._decoded_bytes_left * 7 // 8)
             self._decoded_bytes_left -= size
             body = entity.raw[entity.start : entity.start + size]
-            inner = self._entities.message(transfer.undo(body, entity.encoding, found.marks))
+            inner = self._entities.message(transfer.undo(body, entity.encoding, size, found.marks))
         else:
             inner = self._entities.part(entity.raw, entity.start, entity.end)
         if subject := inner.fields.get("subject").encode(errors="replace"):

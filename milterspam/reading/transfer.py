@@ -10,7 +10,7 @@ _UUENCODED_LINE = re.compile(rb"^[!-M][ -`]+$", re.M)
 _PADDED_RUNS = 50_000
 
 
-def undo(body: bytes, encoding: str, marks: list[str]) -> bytes:
+def undo(body: bytes, encoding: str, most_salvaged: int, marks: list[str]) -> bytes:
     if encoding.startswith("quoted-printable"):
         return binascii.a2b_qp(body)
     if encoding.startswith("base64"):
@@ -18,7 +18,7 @@ def undo(body: bytes, encoding: str, marks: list[str]) -> bytes:
             return binascii.a2b_base64(body.replace(b"\n", b""), strict_mode=True)
         except binascii.Error:
             marks.append("damage:base64")
-            return _salvage_base64(body)
+            return _salvage_base64(body[:most_salvaged])
     if "uue" in encoding:
         try:
             return b"".join(map(binascii.a2b_uu, _UUENCODED_LINE.findall(body[: 2**18]))) or body

@@ -52,7 +52,7 @@ def test_a_newsletter_with_preview_text_loses_nothing(judge):
     )
     previewed = html(f"{preview}<p>{HAM_TEXT}")
     assert shown(previewed) == HAM_TEXT
-    assert "html:hidden-text" not in tokens(previewed)
+    assert Reader().content(previewed).hidden_marks == ["html:preview-text"]
     assert judge(previewed).label == "ham"
 
 

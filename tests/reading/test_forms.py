@@ -61,6 +61,7 @@ FORMS = {
     "UTF-7": lambda text: encoded(text.encode("utf-7"), "7bit", "utf-7"),
     "GBK called gb2312": lambda text: encoded(f"{text} 喆".encode("gbk"), "8bit", '"GB2312"'),
     "unknown charset": lambda text: encoded(text, "8bit", "no-such-thing"),
+    "no charset": lambda text: message(text.encode("gbk"), headers=""),
     "HTML": lambda text: html(f"<html><body><p>{text}</p></body></html>"),
     "charset in a meta tag": lambda text: message(
         f'<meta charset="gbk"><p>{text}'.encode("gbk"), headers="Content-Type: text/html\n"
@@ -138,6 +139,12 @@ def test_damage_becomes_a_token(form, token):
         ("koi8-r", "koi8-r", "Скидка", "скидка"),
         ("windows-1251", "cp1251", "Скидка", "скидка"),
         ("big5", "big5", "發票", "發票"),
+        ("big5", "big5hkscs", "嘅票", "嘅票"),
+        ("shift_jis", "cp932", "髙料", "髙料"),
+        ("euc-kr", "cp949", "똠방", "똠방"),
+        ("us-ascii", "iso2022_jp", "無料", "無料"),
+        ("", "koi8-r", "Большая скидка на всё", "скидка"),
+        ("", "utf-8", "plain words " * 500 + "скидка", "скидка"),
         ("shift_jis", "cp932", "無料", "無料"),
         ("iso-2022-jp", "iso2022_jp", "無料", "無料"),
         ("ks_c_5601-1987", "cp949", "무료", "무료"),

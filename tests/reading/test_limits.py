@@ -20,6 +20,21 @@ PIECES = [
     *(b"From: ", b"To: ", b"Received: from a (b [", b"1.2.3.4", b"::", b"])", b"Message-ID: "),
     *(b"<", b">", b"<a href=", b"http://", b"<p style='", b"color:", b"rgb(", b"9" * 5000, b"&#"),
     *(b"<frameset>", b"<svg>", b"<template>", b"<!--", b"font-size:", b"<body hidden>"),
+    *(
+        b"<style>",
+        b"</style>",
+        b"{",
+        b"}",
+        b"(",
+        b")",
+        b"@media ",
+        b"*",
+        b":not(",
+        b"\\",
+        b'"',
+        b";",
+    ),
+    *(b"=?utf-7?q?", b"Precedence: ", b"*0*=", b"<details>", b"<font color=", b"var(--a", b"1e99"),
 ]
 soup = st.lists(st.sampled_from(PIECES) | st.binary(max_size=5), max_size=40).map(b"".join)
 OPENINGS = [b"", b"Content-Type: text/html\n\n", b"Content-Type: text/html; charset=utf-7\n\n"]

@@ -48,6 +48,9 @@ BOMBS = {
     "padding in base64": lambda text: multipart(
         part(text), b"Content-Transfer-Encoding: base64\n\n" + b"Aa==" * 2**21
     ),
+    "padding in 300 parts of base64": lambda text: multipart(
+        part(text), *[b"Content-Transfer-Encoding: base64\n\n" + b"Aa==" * 13_000] * 300
+    ),
     "near boundaries": lambda text: multipart(part(text), b"\n" + b"--cutx\n" * 2**20),
     "formatting tags that all differ": lambda text: html(
         f"{text}<p>{_each('<b id=N>', 3000)}{'<p>z' * 3000}"
@@ -80,6 +83,9 @@ BOMBS = {
     ),
     "selectors inside selectors": lambda text: _styled(
         text, _each(".a:has(div div div iN),.a:not(i div div div div){font-size:0}", 3000), _DEEP
+    ),
+    "searches of a long attribute": lambda text: _styled(
+        text, _each("[title*=aaaN]{display:none}", 9000), f"<p title='{'a' * 250_000}'>z"
     ),
     "nested at-rules": lambda text: _styled(text, "@media screen{" * 30_000, ""),
     "unclosed brackets in a sheet": lambda text: _styled(

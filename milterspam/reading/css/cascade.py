@@ -17,6 +17,7 @@ _USE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?>(?:[^()]++|\([^()]*+\)){0,9}
 _MOST_USES = 5000
 _MOST_PAIRS = 10_000  # of ink and paper; with more, every colour is taken to clash
 _MOST_RULES = 50  # of one element; more are merged
+_SIZES = ("width", "height", "max-width", "max-height")
 _mem_id = attrgetter("mem_id")
 
 
@@ -26,7 +27,9 @@ class Cascade:
     `reshaped` are those that are given a `display`.
     """
 
-    def __init__(self, tree: LexborHTMLParser, matcher: Matcher, quirks: bool) -> None:
+    def __init__(
+        self, tree: LexborHTMLParser, matcher: Matcher, quirks: bool, rare_tags: frozenset[str]
+    ) -> None:
         self._tree, self._quirks = tree, quirks
         self._styles: dict[int, Style] = {}
         styled = tree.css("[style]")
@@ -34,7 +37,7 @@ class Cascade:
         sheet_texts = [element.text() for element in tree.tags("style") if _applies(element)]
         _fill_in_variables(sheet_texts, inline_texts)
         inline = list(map(BLOCKS[quirks].__getitem__, inline_texts))
-        hinted = [*tree.css(defaults.HINTED), *filter(None, [tree.body])]
+        hinted = [*tree.css(defaults.hinted(rare_tags)), *filter(None, [tree.body])]
         hints = [defaults.hints(element, _tag(element)) for element in hinted]
         rules = [rule for text in sheet_texts for rule in sheets.RULES[quirks][text]]
 
@@ -51,7 +54,10 @@ class Cascade:
         self._inline = dict(zip(map(_mem_id, styled), inline, strict=True))
         self._hints = dict(zip(map(_mem_id, hinted), hints, strict=True))
         self._rules: dict[int, tuple[Block, ...]] = {}
-        self._match(rules, matcher, hiding, shaping)
+        if rules:
+            self._match(rules, matcher, hiding, shaping)
+        self._declared = {*self._inline, *self._hints, *self._rules}
+        self._styled_tags = defaults.COLOURED_TAGS | {"table"} if quirks else defaults.COLOURED_TAGS
 
     def _match(
         self, rules: list[sheets.Rule], matcher: Matcher, hiding: set[Block], shaping: set[Block]
@@ -84,12 +90,24 @@ class Cascade:
             unknown.append(element)
             element = element.parent
         style = PAGE if element is None else styles[element.mem_id]
-        for element in reversed(unknown):
-            style = styles[element.mem_id] = computed.style(self._blocks(element), style)
+        while unknown:
+            style = self.child_style(unknown.pop(), style)
+        return style
+
+    def child_style(self, element: LexborNode, parent: Style) -> Style:
+        key = element.mem_id
+        is_plain = key not in self._declared and element.tag not in self._styled_tags
+        self._styles[key] = style = (
+            parent if is_plain else computed.style(self._blocks(element), parent)
+        )
         return style
 
     def display(self, element: LexborNode) -> str:
         return str(computed.cascaded(self._blocks(element))["display"])
+
+    def has_no_room(self, picture: LexborNode) -> bool:
+        inline = self._inline.get(picture.mem_id, NOTHING)
+        return inline.may_hide and any(map(computed.cascaded((inline,)).get, _SIZES))
 
     def _blocks(self, element: LexborNode) -> tuple[Block, ...]:
         key, tag = element.mem_id, element.tag or ""

@@ -11,6 +11,7 @@ CLEAR: Colour = (0, 0, 0, 0)
 _LEAST_CONTRAST = 16  # of 255, in the channel that differs most
 
 _HEX = re.compile(r"#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
+_RGB = re.compile(r"rgba?\((\d{1,3}), ?(\d{1,3}), ?(\d{1,3})(?:, ?(\d?\.?\d{1,9}))?\)", re.A)
 _NOT_HEX = re.compile(r"[^0-9a-f]")
 _COMMON = {
     **dict.fromkeys(("white", "window", "canvas", "field"), WHITE),
@@ -26,6 +27,9 @@ def parse(value: str) -> Colour | None:
         digits = value[1:] if len(value) > 5 else "".join(digit * 2 for digit in value[1:])
         red, green, blue, alpha, *_ = bytes.fromhex(f"{digits}ff")
         return red, green, blue, alpha / 255
+    if found := _RGB.fullmatch(value):
+        red, green, blue = (min(int(channel), 255) for channel in found.group(1, 2, 3))
+        return red, green, blue, min(float(found[4] or 1), 1)
     return _COMMON.get(value) or (
         _spelt_out(value) if value[:1].isalpha() and len(value) < 200 else None
     )
@@ -69,6 +73,7 @@ def over(top: Colour, bottom: Colour) -> Colour:
     return red, green, blue, 1
 
 
+@lru_cache(4096)
 def alike(ink: Colour, paper: Colour, opacity: float = 1) -> bool:
     contrast = max(abs(ink[0] - paper[0]), abs(ink[1] - paper[1]), abs(ink[2] - paper[2]))
     return contrast * ink[3] * opacity < _LEAST_CONTRAST

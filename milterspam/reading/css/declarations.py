@@ -88,7 +88,10 @@ def _declaration(text: str, quirks: bool) -> _Declaration | None:
     name, _, value = text.partition(":")
     if (name := name.strip(" \t\n\r\f").lower()) not in properties.NAMES:
         return None
-    value, is_important = _IMPORTANT.subn("", _BLANKS.sub(" ", value).strip(" ").lower())
+    value = (
+        " ".join(value.split()) if value.isascii() else _BLANKS.sub(" ", value).strip(" ")
+    ).lower()
+    value, is_important = _IMPORTANT.subn("", value) if "!" in value else (value, 0)
     settings = properties.read(name, value[:_VALUE_CHARS], quirks)
     return (bool(is_important), tuple(settings.items())) if settings else None
 

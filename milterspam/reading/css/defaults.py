@@ -31,19 +31,29 @@ _UNSHOWN_TAGS = (
 _NORMAL_TYPE = {"font-size": (NORMAL_SIZE, 0)}
 _CONTROL = {**_NORMAL_TYPE, "color": colours.BLACK, "background-color": (239, 239, 239, 1)}
 _BY_TAG: dict[str, Settings] = {
-    **{tag: {"display": "block"} for tag in (*BLOCK_TAGS, "html", "body")},
-    **{tag: {"display": "table"} for tag in _TABLE_TAGS},
+    **{tag: {"display": "block"} for tag in BLOCK_TAGS},
+    # The page itself clips its text no more than a table does.
+    **{tag: {"display": "table"} for tag in (*_TABLE_TAGS, "html", "body")},
     **{tag: {"display": "none"} for tag in _UNSHOWN_TAGS},
     **{tag: {"display": "block", **_CONTROL} for tag in ("button", "select", "textarea")},
     "mark": {"color": colours.BLACK, "background-color": (255, 255, 0, 1)},
 }
 BY_TAG = {tag: Block(settings) for tag, settings in _BY_TAG.items()}
+COLOURED_TAGS = {"a", "x-a", *(tag for tag, block in BY_TAG.items() if block.inks)}
 LINK = Block({"color": colours.LINK})
 
-# Each element whose tag or attributes may hide it or colour it.
-HINTED = (
-    f"[bgcolor],[background],[hidden],[popover],[color],[size],dialog,{','.join(_UNSHOWN_TAGS)}"
-)
+NEVER_SHOWN_TAGS = ("script", "title", "iframe", "noembed", "noframes")  # and hold no elements
+# Each search of a tree takes time, so these are looked for only in a page that has them.
+RARE_TAGS = (*NEVER_SHOWN_TAGS, *_UNSHOWN_TAGS, "dialog", "details", "font")
+
+
+def hinted(rare_tags: frozenset[str]) -> str:
+    """A selector for each element whose tag or attributes may hide it or colour it."""
+    selectors = [
+        "[bgcolor],[background],[hidden],[popover]",
+        *rare_tags.intersection((*_UNSHOWN_TAGS, "dialog")),
+    ]
+    return ",".join([*selectors, "[color],[size]"] if "font" in rare_tags else selectors)
 
 
 def hints(element: LexborNode, tag: str) -> Block:

@@ -10,7 +10,7 @@ _ENTRY_CHARS = 100  # what an entry costs beside its key
 class Memo(dict[str, _Value]):
     """`memo[text]` is `compute(text)`. It starts afresh when it holds `most_chars`."""
 
-    def __init__(self, compute: Callable[[str], _Value], most_chars: int = 2**20) -> None:
+    def __init__(self, compute: Callable[[str], _Value], most_chars: int = 2**22) -> None:
         self._compute, self._most_chars, self._chars = compute, most_chars, 0
 
     def __missing__(self, text: str) -> _Value:

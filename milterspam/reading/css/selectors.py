@@ -96,7 +96,7 @@ def _rank(simple: str) -> int:
     return 0 if simple[0] == "#" else 1 if simple[0] in ".[:" else 2
 
 
-LISTS = Memo(_selector_list, 2**19)
+LISTS = Memo(_selector_list, 2**18)
 
 
 class Matcher:
@@ -110,7 +110,7 @@ class Matcher:
         retag: Callable[[str], str],
         steps: int,
     ) -> None:
-        """`size` is at least the number of elements. `retag` gives a compound the tree's names."""
+        """`size` is the work of a search, in elements. `retag` gives a compound the tree's tags."""
         self._tree, self._size, self._quirks, self._retag = tree, size, quirks, retag
         self.steps_left = steps
         self._matches: dict[str, Elements] = {}
@@ -158,7 +158,10 @@ class Matcher:
             cost *= 1 + len(_COSTLY.findall(text)) * self._size // 100
             self.steps_left -= cost // _LEXBOR_SPEED + 20
             try:
-                found = self._tree.css(self._retag(text)) if self.steps_left > 0 else []
+                search = (
+                    self._tree.tags if text.isalnum() else self._tree.css
+                )  # the first is faster
+                found = search(self._retag(text)) if self.steps_left > 0 else []
             except SelectolaxError:
                 found = []
             self._matches[text] = {element.mem_id: element for element in found}

@@ -105,4 +105,4 @@ def _has(feature: str) -> bool:
     return excess <= 0 if side or sign[0] == "<" else excess == 0
 
 
-RULES = tuple(Memo(partial(_rules, quirks=quirks), 2**19) for quirks in (False, True))  # as BLOCKS
+RULES = tuple(Memo(partial(_rules, quirks=quirks), 2**21) for quirks in (False, True))  # as BLOCKS

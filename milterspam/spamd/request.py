@@ -16,7 +16,7 @@ _FIRST_LINE = re.compile(
 )
 # Exim writes these lines above all that the sender wrote, and always writes the last.
 _EXIMS_LINES = re.compile(rb"From [^\n]*+\n(?:X-Envelope-From: (.*+)\n)?X-Envelope-To: (.*+)\n")
-_LISTED_ADDRESS = re.compile(rb'(?:"(?:[^"\\]|\\.)*+"|[^,"])++|".*')
+_LISTED_ADDRESS = re.compile(rb'(?>(?:"(?>(?:[^"\\]|\\.)*)"|[^,"])+)|".*')
 
 
 class RequestError(UserError):

@@ -46,7 +46,8 @@ def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
     if len(raw) > max_bytes:
         unseen.marks.append("limit:size")
     seen_links = seen.links or links.in_text(body)
-    seen.marks.extend(links.marks(seen_links, seen.pictures, header.sender_site))
+    if seen_links or seen.pictures:
+        seen.marks.extend(links.marks(seen_links, seen.pictures, header.sender_site))
     if hidden or unseen.links or unseen.pictures:
         unseen.marks.extend(links.places(unseen.links or links.in_text(hidden), unseen.pictures))
     return Content(
@@ -67,13 +68,14 @@ def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
 
 
 def _read(parts: list[Entity], into: Matter, unseen: Matter) -> None:
-    rooms = allowance.shares([part.end - part.start for part in parts], limits.DECODED_BYTES)
-    decoded = [part.text(room, into.marks) for part, room in zip(parts, rooms, strict=True)]
-    pages = [min(len(text), limits.HTML_CHARS) for text, is_html in decoded if is_html and text]
-    for text, is_html in decoded:
+    sizes = [part.end - part.start for part in parts]
+    pages = {}  # by their place among the texts
+    for part, room in zip(parts, allowance.shares(sizes, limits.DECODED_BYTES), strict=True):
+        text, is_html = part.text(room, into.marks)
         if is_html and text:
-            # Half of the limits on HTML is shared out equally, and half by size.
-            share = (1 / len(pages) + min(len(text), limits.HTML_CHARS) / sum(pages)) / 2
-            html.render(text, share, into, unseen)
-        else:
-            into.texts.append(text)
+            pages[len(into.texts)] = min(len(text), limits.HTML_CHARS)
+        into.texts.append(text)
+    for place, size in pages.items():
+        # Half of the limits on HTML is shared out equally, and half by size.
+        share = (1 / len(pages) + size / sum(pages.values())) / 2
+        into.texts[place] = html.render(into.texts[place], share, into, unseen)

@@ -31,11 +31,14 @@ class Entity(NamedTuple):
 
     @property
     def encoding(self) -> str:
-        return parameters.parse(self.fields.raw("content-transfer-encoding"))[0]
+        field = self.fields.raw("content-transfer-encoding")
+        return field and parameters.parse(field)[0]
 
     def text(self, most_bytes: int, marks: list[str]) -> tuple[str, bool]:
         """The body, and whether it is HTML. Of too long a one, the start and the end."""
-        data = transfer.undo(self.raw[self.start : self.end], self.encoding, most_bytes, marks)
+        data = self.raw[self.start : self.end]
+        if encoding := self.encoding:
+            data = transfer.undo(data, encoding, most_bytes, marks)
         if len(data) > most_bytes:
             data = _BLANKS.sub(b"  ", data)
         if len(data) > most_bytes:
@@ -48,13 +51,16 @@ class Entity(NamedTuple):
         text = charsets.decode(data, label)
         if not self.kind.startswith("text/"):
             is_html = bool(_LOOKS_LIKE_HTML.search(text, 0, 1024))
-        elif not is_html and self._says("format", "flowed") and self._says("delsp", "yes"):
+        elif "delsp" in self.parameters and not is_html and self._is_flowed():
             # RFC 3676. Without DelSp, lines break only between words, which changes no token.
             text = text.replace("\n ", "\n").replace("\n-- \n", "\n--\n").replace(" \n", "")
         return text, is_html
 
-    def _says(self, parameter: str, value: str) -> bool:
-        return self.parameters.get(parameter, "").lower() == value
+    def _is_flowed(self) -> bool:
+        return [self.parameters.get(key, "").lower() for key in ("format", "delsp")] == [
+            "flowed",
+            "yes",
+        ]
 
 
 class Entities:

@@ -4,6 +4,7 @@ Most of a modern header is signatures and filters' notes, which nothing here rea
 """
 
 import re
+from itertools import compress
 
 from . import encoded_words, limits
 
@@ -18,13 +19,16 @@ class Fields:
 
     def __init__(self, block: bytes, charset: str = "") -> None:
         pieces = _FIELD.split(block.decode("latin-1"))
-        self.names, self._values = list(map(str.lower, pieces[1::3])), pieces[2::3]
-        self._firsts = dict(zip(reversed(self.names), reversed(self._values), strict=True))
+        self.names, self._values = " ".join(pieces[1::3]).lower().split(), pieces[2::3]
+        self._firsts = dict(zip(self.names[::-1], self._values[::-1]))  # noqa: B905 (is slower)
         self._charset = charset
         self.has_stray_lines = any(pieces[::3])
 
     def __contains__(self, name: str) -> bool:
         return name in self._firsts
+
+    def is_repeated(self, name: str) -> bool:
+        return self.names.count(name) > 1
 
     def get(self, name: str) -> str:
         """The first such field, unfolded and decoded; empty if there is none."""
@@ -37,15 +41,15 @@ class Fields:
     def all_raw(self, name: str) -> list[str]:
         if name not in self._firsts:
             return []
-        return [value for own, value in zip(self.names, self._values, strict=True) if own == name]
+        return list(compress(self._values, map(name.__eq__, self.names)))
 
     def decoded(self, raw: str) -> str:
         value = raw.strip(" \t\n")
-        if "=?" in value or not (value.isascii() and value.isprintable()):
+        if "=?" in value or not value.isascii() or "\x1b" in value:
             words = value.encode("latin-1", "replace").split(maxsplit=_ENCODED_CHARS)
             unfolded = b" ".join(words)[:_ENCODED_CHARS]
             value = encoded_words.decode(unfolded, self._charset).replace("\n", " ").strip()
-        if len(value) > limits.FIELD_CHARS:
+        if "\n" in value or len(value) > limits.FIELD_CHARS:
             value = " ".join(value.split(maxsplit=limits.FIELD_CHARS))
         return value[: limits.FIELD_CHARS]
 

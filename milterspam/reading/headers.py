@@ -6,12 +6,14 @@ these is the same in the milter as in a mailbox, or says anything about the send
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from . import limits
 from .addresses import only_address
 from .entities import Entities
 from .fields import Fields
 from .hosts import rough, shape, site
+from .memo import Memo
 
 _IGNORED = re.compile(
     r"subject$|received|return-path|bcc|resent-bcc|status|lines|mime-version|content-(?:length|type|tr.*)"
@@ -27,6 +29,24 @@ _WORDY_FIELDS = ("x-mailer", "user-agent", "list-id", "organization", "x-mimeole
 _SHORT_FIELDS = ("precedence", "x-priority", "importance", "auto-submitted", "content-language")
 
 
+class _Mailbox(NamedTuple):
+    user: str
+    domain: str
+    site: str
+    marks: tuple[str, ...]  # that it earns as the sender
+
+
+class _Layout(NamedTuple):
+    """What follows from the names of a header's fields, in their order."""
+
+    marks: tuple[str, ...]
+    wordy: tuple[str, ...]
+    short: tuple[str, ...]
+    others: tuple[str, ...]  # fields with an address to compare with the sender's
+    has_date: bool
+    has_id: bool
+
+
 class Header:
     """`passages` are texts still to be split into words; `marks` are whole tokens."""
 
@@ -36,22 +56,24 @@ class Header:
         # Clients differ in which of two such fields they show, so none stands for the others.
         subjects, authors = [self._get("subject")], [self._get("from")]
         self.sender = self.sender_site = self.rivals = ""
-        if fields.names.count("subject") > 1 or fields.names.count("from") > 1:
+        if fields.is_repeated("subject") or fields.is_repeated("from"):
             subjects, authors = self._each("subject"), self._each("from")
             self.rivals = " ".join(
                 text for each in (subjects, authors) if each[1:] for text in each
             )
         self.subject = _tags(subject_tag).sub("", " ".join(subjects)).strip()
         self.author = ", ".join(authors)
-        self._names = names = dict.fromkeys(fields.names)
-        if "date" in names or "message-id" in names:
-            for name in _added_by_sendmail(fields, own_lines):
-                names.pop(name, None)
-        self.passages = [(name, self._get(name)) for name in _WORDY_FIELDS if name in names]
-        short = [name for name in names if len(name) < 60]
-        # Which fields there are is the sending program's handwriting.
-        self.marks = list(filter(None, map(_presence_mark, short)))[:60]
-        self.marks += [f"{key}:{self._get(key).lower()}" for key in _SHORT_FIELDS if key in names]
+        # The marks of a layout are worked out once, for a program writes every header alike.
+        has_sendmail_id = "message-id" in fields and bool(
+            _SENDMAIL_ID.match(fields.raw("message-id"))
+        )
+        self._layout = layout = _LAYOUTS[
+            f"{own_lines} {has_sendmail_id:d} {' '.join(fields.names)}"
+        ]
+        self.passages = [(name, self._get(name)) for name in layout.wordy]
+        self.marks = list(layout.marks)
+        for name in layout.short:
+            self.marks.append(f"{name}:{self._get(name).lower()}")
         if self.rivals:
             self.marks.append("damage:repeated field")
         self._recipients(self._sender(is_alone=len(authors) == 1))
@@ -62,32 +84,18 @@ class Header:
         values = self._fields.all_raw(name)
         return list(dict.fromkeys(map(self._fields.decoded, values[:2] + values[-2:])))
 
-    def _address(self, raw: str) -> tuple[str, str]:
-        if len(raw) > 8 * limits.FIELD_CHARS:
-            return "", ""
-        return only_address(
-            raw if raw.isascii() else raw.encode("latin-1").decode(errors="replace")
-        )
-
     def _sender(self, is_alone: bool) -> tuple[str, str]:
         if not self.author:
             return "", ""
-        user = domain = ""
         if is_alone:
             self.passages.append(("from", self.author.rpartition("<")[0].replace('"', "")))
-            user, domain = self._address(self._fields.raw("from"))
-        if user and self._fields.names.count("from") == 1:
+        user, domain, self.sender_site, marks = _MAILBOXES[self._fields.raw("from") * is_alone]
+        if user and not self._fields.is_repeated("from"):
             self.sender = f"{user}@{domain}"
-        self.sender_site = site(domain)
-        self.marks += (
-            f"from:{user}@{domain}",
-            f"from:{self.sender_site}",
-            f"from:.{domain.rpartition('.')[2]}",
-            f"from-user:{shape(user)}",
-        )
-        for name in "reply-to", "sender":
+        self.marks += marks
+        for name in self._layout.others:
             if (value := self._fields.raw(name)).strip():
-                other = site(self._address(value)[1] or self._address(value.rpartition(",")[2])[1])
+                other = _MAILBOXES[value].site or _MAILBOXES[value.rpartition(",")[2]].site
                 self.marks += f"{name}:{other}", f"{name}:{self._relation(other)}"
         for signature in self._fields.all_raw("dkim-signature")[:3]:
             if signer := _SIGNER.search(signature, 0, limits.FIELD_CHARS):
@@ -101,7 +109,7 @@ class Header:
             if value:
                 self.marks.append(f"{name}-count:{rough(value.count('@'))}")
         if to := everyone.partition(",")[0]:
-            user, domain = only_address(to)
+            user, domain, _, _ = _MAILBOXES[to]
             name = to.rpartition("<")[0].strip('" ').lower()
             form = "bare" if "<" not in to else "named" if name else "bracketed"
             self.marks.append(f"to:{'named after address' if user and name == user else form}")
@@ -111,16 +119,17 @@ class Header:
                 self.marks.append("to:named in subject")
 
     def _identifiers(self) -> None:
-        if "message-id" in self._names and (identifier := self._get("message-id")):
+        if self._layout.has_id and (identifier := self._get("message-id")):
             local, _, host = identifier.strip("<>").partition("@")
             self.marks += (
                 f"id-shape:{shape(local)}",
                 f"id-length:{len(local)}",
                 f"id-host:{self._relation(site(host.lower())) if '.' in host else 'no domain'}",
             )
-        if "date" in self._names and (date := self._get("date")):
+        if self._layout.has_date and (date := self._get("date")):
             self.marks.append(f"date-shape:{shape(date)}")
-        if "boundary" in (content_type := self._get("content-type")):
+        if "boundary" in self._fields.raw("content-type"):
+            content_type = self._get("content-type")
             self.marks.append(f"boundary:{shape(content_type.partition('boundary')[2])[:24]}")
         if self.subject[:3].lower() == "re:":
             is_reply = "in-reply-to" in self._fields or "references" in self._fields
@@ -136,14 +145,40 @@ def subject_and_sender(raw: bytes) -> tuple[str, str]:
     return fields.get("subject")[:200], fields.get("from")[:200]
 
 
-def _added_by_sendmail(fields: Fields, own_lines: int) -> list[str]:
+def _mailbox(raw: str) -> _Mailbox:
+    text = raw if raw.isascii() else raw.encode("latin-1", "replace").decode(errors="replace")
+    user, domain = only_address(text) if len(raw) <= 8 * limits.FIELD_CHARS else ("", "")
+    marks = f"from:{user}@{domain}", f"from:{site(domain)}", f"from:.{domain.rpartition('.')[2]}"
+    return _Mailbox(user, domain, site(domain), (*marks, f"from-user:{shape(user)}"))
+
+
+def _layout(description: str) -> _Layout:
+    own_lines, has_sendmail_id, *all_names = description.split()
+    names = dict.fromkeys(name for name in all_names if len(name) < 60)
+    for name in _added_by_sendmail(all_names, int(own_lines), has_sendmail_id == "1"):
+        names.pop(name, None)
+    return _Layout(
+        # Which fields there are is the sending program's handwriting.
+        marks=tuple(filter(None, map(_presence_mark, names)))[:60],
+        wordy=tuple(filter(names.__contains__, _WORDY_FIELDS)),
+        short=tuple(filter(names.__contains__, _SHORT_FIELDS)),
+        others=tuple(filter(names.__contains__, ("reply-to", "sender"))),
+        has_date="date" in names,
+        has_id="message-id" in names,
+    )
+
+
+_MAILBOXES, _LAYOUTS = Memo(_mailbox, 2**19), Memo(_layout, 2**19)
+
+
+def _added_by_sendmail(names: list[str], own_lines: int, has_sendmail_id: bool) -> list[str]:
     """Sendmail puts a missing Date and Message-ID right below its Received line, after the milter.
 
     A sender's own in that place is left out too, since only then do milter and mailbox agree.
     """
     added = []
     is_below_own_line = True
-    for name in fields.names:
+    for name in names:
         if name == "received":
             if (own_lines := own_lines - 1) < 0:
                 break
@@ -151,7 +186,7 @@ def _added_by_sendmail(fields: Fields, own_lines: int) -> list[str]:
         elif not is_below_own_line:
             if not own_lines:
                 break
-        elif name == "date" or (name == "message-id" and _SENDMAIL_ID.match(fields.raw(name))):
+        elif name == "date" or (name == "message-id" and has_sendmail_id):
             added.append(name)
         elif name == "subject" or _presence_mark(name[:60]):
             is_below_own_line = False

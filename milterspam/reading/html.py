@@ -33,15 +33,15 @@ class Matter(NamedTuple):
     marks: list[str]
 
 
-def render(html: str, share: float, seen: Matter, unseen: Matter) -> None:
-    """Adds to `seen` and `unseen`. This page may use `share` of a message's limits."""
+def render(html: str, share: float, seen: Matter, unseen: Matter) -> str:
+    """Its visible text; all else is added to `seen` and `unseen`. It has `share` of the limits."""
     source = markup.prepared(html, int(limits.HTML_CHARS * share), int(limits.HTML_TAGS * share))
     if source.is_cut:
         unseen.marks.append("limit:html")
         unseen.texts.append(source.rest)
     tree = LexborHTMLParser(source.html, options=LexborDocumentOptions.WO_EVENTS)
     if (body := tree.body) is None:
-        return
+        return ""
     quirks = not _MODERN_DOCTYPE.match(html, 0, 5000)
     steps = int(limits.SELECTOR_STEPS * share)
     matcher = Matcher(
@@ -71,7 +71,7 @@ def render(html: str, share: float, seen: Matter, unseen: Matter) -> None:
     for anchor in anchors:
         label = page.label(anchor)
         (unseen if label is None else seen).links.append((anchor.attrs.sget("href"), label or ""))
-    seen.texts.append("" if body.mem_id in page.removed else body.text())
+    return "" if body.mem_id in page.removed else body.text()
 
 
 class _Page:

@@ -13,11 +13,11 @@ _SHOWN_HOST = re.compile(r"\s*(?:https?://|www\.)([\w.-]+)", re.I)
 
 
 def in_text(text: str) -> list[Link]:
-    return [(url[1:], "") for url in _IN_TEXT.findall(text)]
+    return [(url[1:], "") for url in _IN_TEXT.findall(text)] if "/" in text else []
 
 
 def marks(links: list[Link], pictures: list[str], sender_site: str) -> list[str]:
-    found, sites = _of_links(links) if links else ([], set())
+    found, sites = _of_links(links)
     if sites:
         found += f"links:{_count(links)}", f"link-sites:{rough(len(sites))}"
         if sender_site:

@@ -43,10 +43,13 @@ _ATTRIBUTE = (
     rf"[{_SPACE}/]*+[^{_SPACE}/<>][^{_SPACE}/<>=]*+"
     rf"(?:[{_SPACE}]*+=[{_SPACE}]*+{_VALUE}|(?![{_SPACE}]*=))"
 )
+_ANY_ATTRIBUTE = _ATTRIBUTE.replace('[^"<]', '[^"]').replace("[^'<]", "[^']")
 # Tested at every `<`, in comments too, so no quoting trick gets an endless tag past it.
 _ENDLESS_TAG = re.compile(
     rf"<(?=/?[a-zA-Z])(?!/?[^{_SPACE}/<>]++"
     rf"(?>(?:{_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}})[{_SPACE}/]*+>)"
+    # A tag that fails only for a `<` in quotes is kept, with that escaped.
+    rf"([^{_SPACE}/<>]++(?>(?:{_ANY_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}})[{_SPACE}/]*+>)?"
 )
 _HARMLESS_CHARS = 40_000  # too few to hold a tag that costs much
 # In a longer text, such a tag goes far without a `>`, or has one in quotes. These are quick.
@@ -99,7 +102,7 @@ def prepared(html: str, most_chars: int, most_tags: int) -> Markup:
     # A part among many has a small allowance, and so a small share of the harm.
     share = min(most_chars / limits.HTML_CHARS, 1)
     if len(html) > _HARMLESS_CHARS * share and (_LONG_TAG.search(html) or _QUOTED_END.search(html)):
-        html = _ENDLESS_TAG.sub("&lt;", html)
+        html = _ENDLESS_TAG.sub(_defused, html)
     found = _NOTABLE_TAG.findall(html)
     copied = [attributes for name, attributes in found if name.lower() in _COPIED]
     rare_tags = frozenset({name.lower() for name, _ in found}.intersection(RARE_TAGS))
@@ -114,6 +117,10 @@ def prepared(html: str, most_chars: int, most_tags: int) -> Markup:
         html = _ROOT_TAG.sub(lambda _: "<" if next(roots) < 4 else "<x-", html)
     html = _BLOCK_TAG.sub(f"{BREAK}<", html.replace(BREAK, " "))
     return Markup(html, rest, tags, rare_tags, is_cut, is_retagged)
+
+
+def _defused(tag: re.Match[str]) -> str:
+    return f"<{tag[1].replace('<', '&lt;')}" if tag[1] else "&lt;"
 
 
 def _cut(html: str, most_chars: int, most_tags: int) -> tuple[str, str]:

@@ -26,8 +26,10 @@ class Parts(NamedTuple):
     unshown_marks: list[str]
 
     def add(self, other: "Parts") -> None:
-        for own, more in zip(self, other, strict=True):
-            own += more  # type: ignore[operator]
+        self.shown.extend(other.shown)
+        self.unshown.extend(other.unshown)
+        self.marks.extend(other.marks)
+        self.unshown_marks.extend(other.unshown_marks)
 
     def add_unshown(self, other: "Parts") -> None:
         self.unshown.extend(other.shown + other.unshown)
@@ -53,22 +55,22 @@ class Message:
         found = Parts([], [], [f"part:{kind[:60]}"], [])
         if entity.is_damaged:
             found.marks.append("damage:header")
-        disposition, about = parameters.parse(fields.raw("content-disposition"))
-        filename = about.get("filename") or entity.parameters.get("name")
+        disposition, filename = "", entity.parameters.get("name")
+        if field := fields.raw("content-disposition"):
+            disposition, about = parameters.parse(field)
+            filename = about.get("filename") or filename
         if filename and "." in (filename := fields.decoded(filename)):
             found.marks.append(f"file:{filename.rpartition('.')[2][:10].lower()}")
         is_attached = depth and (disposition == "attachment" or (filename and not disposition))
         if kind.startswith("multipart/") or kind in _MESSAGES:
-            inside = self._inside(entity, depth)
-            is_attached = is_attached and kind in _MESSAGES
+            add = found.add_unshown if is_attached and kind in _MESSAGES else found.add
+            add(self._inside(entity, depth))
         elif kind.startswith(("text/", "message/")) or "/" not in kind:
-            inside = _leaf(entity)
-            if depth and not inside.shown:
-                return inside
-            is_attached = is_attached or (depth and kind.startswith("text/") and kind not in _SHOWN)
-        else:
-            return found
-        (found.add_unshown if is_attached else found.add)(inside)
+            if _NOT_BLANK.search(entity.raw, entity.start, entity.end):
+                is_foreign = depth and kind.startswith("text/") and kind not in _SHOWN
+                (found.unshown if is_attached or is_foreign else found.shown).append(entity)
+            elif depth:
+                found.marks.clear()
         return found
 
     def _inside(self, entity: Entity, depth: int) -> Parts:

@@ -29,14 +29,14 @@ def hidden(texts: list[str]) -> str:
 
 
 def squeezed(text: str) -> str:
-    """Each run of ASCII blanks and controls as one blank. Twice as fast as `split` on HTML's."""
+    """Each run of ASCII blanks and controls as one blank. Several times faster than `split`."""
     data = text.encode(errors="replace").translate(_TO_BLANKS).strip()
     if b"  " not in data:
         return data.decode()
     codes = np.frombuffer(data, np.uint8)
     is_kept = codes != _BLANK
     is_kept[1:] |= is_kept[:-1]
-    return codes.compress(is_kept).tobytes().decode()
+    return codes[is_kept].tobytes().decode()
 
 
 def _unmasked(text: str) -> str:

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from milterspam.reading import Reader, limits
-from milterspam.reading.css.memo import Memo
+from milterspam.reading.memo import Memo
 from tests.rig.mail import html, message, multipart, part
 
 PITCH = "buy cheap pills"
@@ -30,6 +30,7 @@ def page(markup):
         html("<body bgcolor=black text=white>seen<font color='#000'>unseen"),
         html("<p><font color=white> <p>unseen</font>seen"),
         html("<style media=print>p{display:none}</style><p>seen<video>unseen</video>"),
+        html(f"<p title='<{' ' * 50_000}> a' hidden>unseen</p>seen"),
         multipart(ATTACHED + part("unseen"), part("seen")),
         multipart(part("seen"), ATTACHED + page("<p>unseen")),
         multipart(ATTACHED + b"Content-Type: message/rfc822\n\n\nunseen", part("seen")),
@@ -39,6 +40,7 @@ def page(markup):
         multipart(page("unseen"), page("seen"), kind="alternative"),
         multipart(page("seen"), part("unseen"), kind="alternative"),
     ],
+    ids=lambda _: "",
 )
 def test_seen_and_unseen_text_are_kept_apart(raw):
     assert (read(raw).body, read(raw).hidden) == ("seen", "unseen")

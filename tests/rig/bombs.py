@@ -36,6 +36,7 @@ BOMBS = {
     "200,000 attributes": lambda text: html(
         f"{text}<p {' '.join(f'a{n}' for n in range(200_000))}>"
     ),
+    "tags inside quotes": lambda text: html(text + "<a b='>' c=\"<a d='" * 5000 + "z" * 20_000),
     "nested hidden styles": lambda text: html(text + '<div style="color:#fff">' * 50_000),
     "nested links": lambda text: html(text + '<a href="//a.example">z' * 50_000),
     "unclosed comments": lambda text: html(text + "<!--" * 2**20),

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache, partial
 from typing import Any
 
+from ..memo import Memo
 from . import properties
 from .colours import Colour
-from .memo import Memo
 from .properties import Settings
 
 SMALLEST_TYPE = 3  # pixels

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from .memo import Memo
+from ..memo import Memo
 
 Elements = dict[int, LexborNode]  # by `mem_id`
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from ..memo import Memo
 from . import selectors
 from .declarations import BLOCKS, NOTHING, STRING, Block
-from .memo import Memo
 
 _SCREEN = {"width": 1024, "height": 768}
 _TRAITS = {

@@ -36,7 +36,7 @@ def squeezed(text: str) -> str:
     codes = np.frombuffer(data, np.uint8)
     is_kept = codes != _BLANK
     is_kept[1:] |= is_kept[:-1]
-    return codes[is_kept].tobytes().decode()
+    return str(codes[is_kept].data, "utf-8")
 
 
 def _unmasked(text: str) -> str:

@@ -16,7 +16,11 @@ from .stored import Listed, Stored
 
 __all__ = ["LeftOut", "filed_as", "is_maildir", "list_maildir", "list_path"]
 
-_ONE_MESSAGE = re.compile(r"\d{9,}\.(?!mbox)|.*(?:\.emlx?$|[:;!]2,)", re.I)  # is never split
+# Named as one message is: by MH, Cyrus or a maildir, or as .eml. But 2026 may be a year's mbox.
+_ONE_MESSAGE = re.compile(
+    r"(?!(?:19|20)\d\d(?:\d\d){0,2}(?!\d))(?:\d+\.?$|\d{5,}\.(?!mbo?x))|.*(?:\.emlx?$|[:;!]2,)",
+    re.I,
+)
 _REMOVED_BY_MH = re.compile(r"[,#]\d+")
 _DIGITS = re.compile(r"(\d+)")
 
@@ -113,6 +117,8 @@ def _keywords(maildir: Directory) -> dict[str, str]:
 
 
 def _natural_order(name: str) -> str:
+    if name.isdigit():
+        return name.zfill(20)
     parts = _DIGITS.split(name)
     parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
     return "".join(parts)

@@ -114,7 +114,7 @@ def is_server(entry: str) -> bool:
 def server_parts(address: str) -> re.Match[str] | None:
     return re.fullmatch(
         r"(?P<scheme>(?i:imaps?))://(?P<user>[^:/?\s]+)@(?P<host>[\w.-]+|\[[\da-fA-F:]+\])"
-        r"(?::(?P<port>[1-5]?\d{1,4}|6[0-5]\d{3})(?![^@]*@))?(?:/(?P<folder>[^?]*))?"
+        r"(?::(?P<port>[1-5]?\d{1,4}|6[0-5]\d{3})(?![^@?]*@))?(?:/(?P<folder>[^?]*))?"
         r"(?:\?(?P<query>password_file=[^&]+))?",
         address,
     )

@@ -90,3 +90,18 @@ def test_the_reference_page_describes_every_setting():
         default = default_text(key) and f"`{default_text(key)}`"
         meaning = setting.metadata["meaning"].replace("*", r"\*")
         assert f"| `{key}` | {default or 'none'} | {meaning} |" in page
+
+
+@pytest.mark.parametrize(
+    "entry",
+    ["imaps://a@b.example@host:993?password_file=/etc/a@b", "imap://*@[::1]", "doveadm:/mail/*"],
+)
+def test_each_kind_of_source(read, entry):
+    assert read(f'mailboxes: ["{entry}"]').mailboxes == (entry,)
+
+
+@pytest.mark.parametrize("entry", ["imaps://host", "pop3://a@host", "imaps://a:hunter2@host"])
+def test_a_source_that_cannot_be_meant(read, entry):
+    with pytest.raises(UserError, match="must be like imaps://USER@HOST") as raised:
+        read(f'mailboxes: ["{entry}"]')
+    assert "hunter2" not in str(raised.value)

@@ -3,9 +3,9 @@
 import os
 import pwd
 from argparse import Namespace
+from types import ModuleType
 
 from ..errors import UserError
-from ..mailboxes import wrappers
 from ..mailboxes.corrections import file_correction
 from ..mailboxes.formats import is_mail
 from ..mailboxes.left_out import LeftOut, UnreadableError
@@ -35,7 +35,7 @@ def run(options: Namespace) -> int:
             warn(f"{name}: not filed: {error}")
             failures += 1
             continue
-        if not options.attached and wrappers.is_forward(raw):
+        if not options.attached and _is_forward(raw):
             forwards.append(name)
         for message in messages:
             file_correction(config.model, message, options.spam, mailbox)
@@ -60,9 +60,21 @@ def run(options: Namespace) -> int:
 def _to_learn(raw: bytes, only_attached: bool) -> list[bytes]:
     if not is_mail(raw):
         raise _NothingToLearnError("it is not a mail message" if raw else "it is empty")
-    if not (messages := wrappers.attached(raw) if only_attached else [raw]):
+    if not (messages := _wrappers().attached(raw) if only_attached else [raw]):
         raise _NothingToLearnError("no message is attached to it; forward it as an attachment")
     return messages
+
+
+def _is_forward(raw: bytes) -> bool:
+    lower = raw.lower()
+    return (b"message/" in lower or b".eml" in lower) and _wrappers().is_forward(raw)
+
+
+def _wrappers() -> ModuleType:
+    """It brings the whole reader, and a mail client may be waiting for `learn` to end."""
+    from ..mailboxes import wrappers
+
+    return wrappers
 
 
 def _user_name() -> str:

@@ -1,12 +1,13 @@
-"""Messages inside messages: forwards, and the wrapper of SpamAssassin's `report_safe`."""
+"""Messages inside messages: forwards, and the wrapper of SpamAssassin's `report_safe`.
 
-import binascii
+The reader keeps only a part's text. Here the parts are cut out byte for byte.
+"""
+
 import re
 from collections.abc import Iterator
-from email.message import Message
-from email.parser import BytesHeaderParser
-from typing import NamedTuple
 
+from ..reading import parameters, transfer
+from ..reading.fields import Fields
 from ..reading.relays import route
 from .formats import is_mail, split_header
 
@@ -16,52 +17,51 @@ _COPIED = re.compile(
 )
 
 
-class _Part(NamedTuple):
-    header: Message
-    raw: bytes
-    body_start: int
+class _Part:
+    def __init__(self, raw: bytes) -> None:
+        header, self.body_start = (b"", 0) if raw[:1] in b"\r\n" else split_header(raw)
+        self.raw, self.fields = raw, Fields(header[:_LONGEST_HEADER].replace(b"\r", b""))
+        self.kind, self.parameters = parameters.parse(self.fields.raw("content-type"))
+        self.boundary = self.parameters.get("boundary", "").encode("latin-1", "replace")[:200]
+        self.is_original = self.parameters.get("x-spam-type") == "original"
 
-    @classmethod
-    def of(cls, raw: bytes) -> "_Part":
-        header, start = (b"", 0) if raw[:1] in b"\r\n" else split_header(raw)
-        return cls(BytesHeaderParser().parsebytes(header[:_LONGEST_HEADER]), raw, start)
-
-    def parts(self) -> list["_Part"]:
-        if not (boundary := self.header.get_boundary()):
+    def parts(self, most: int) -> list["_Part"]:
+        if not self.boundary:
             return []
-        line = rb"\n--%b(?:--)?[ \t]*\r?(?:\n|\Z)" % re.escape(boundary.encode(errors="replace"))
-        pieces = re.split(line, self.raw[self.body_start - 1 :], maxsplit=_MOST_PARTS)[1:]
-        return [_Part.of(piece.removesuffix(b"\r")) for piece in pieces if piece.strip()]
+        line = rb"\n--%b(?:--)?[ \t]*\r?(?:\n|\Z)" % re.escape(self.boundary)
+        pieces = re.split(line, self.raw[self.body_start - 1 :], maxsplit=max(1, most))[1:]
+        return [_Part(piece.removesuffix(b"\r")) for piece in pieces if piece.strip()]
+
+    def is_message(self) -> bool:
+        disposition = parameters.parse(self.fields.raw("content-disposition"))[1]
+        name = self.fields.decoded(disposition.get("filename") or self.parameters.get("name", ""))
+        return self.kind in ("message/rfc822", "message/global") or name.lower().endswith(".eml")
 
     def content(self) -> bytes:
-        body = self.raw[self.body_start :]
-        encoding = str(self.header["Content-Transfer-Encoding"]).strip().lower()
-        try:
-            if encoding == "base64":
-                return binascii.a2b_base64(body + b"==")
-            return binascii.a2b_qp(body) if encoding == "quoted-printable" else body
-        except binascii.Error:
-            return b""
+        encoding = self.fields.get("content-transfer-encoding").lower()
+        return transfer.undo(self.raw[self.body_start :], encoding, []).lstrip()
+
+    def client(self) -> object:
+        """The host outside the site that brought it, if any did."""
+        return route(self.fields.all_raw("received")).hops[:1]
 
 
 def attached(raw: bytes) -> list[bytes]:
     """The messages that are attached to this one."""
-    return [inner for inner in _attached(_Part.of(raw), 0) if is_mail(inner)]
+    return list(filter(is_mail, _attached(_Part(raw), _DEEPEST, _MOST_PARTS)))
+
+
+def _attached(whole: _Part, depth: int, most: int) -> Iterator[bytes]:
+    for part in (parts := whole.parts(most)):
+        if part.is_message():
+            yield part.content()
+        elif depth:
+            yield from _attached(part, depth - 1, most // len(parts))
 
 
 def is_forward(raw: bytes) -> bool:
     """A bounce holds a message too, and a wrapper is opened anyway."""
-    is_bounce = _Part.of(raw).header.get_content_type() == "multipart/report"
-    return not is_bounce and bool(attached(raw)) and not unwrapped(raw)
-
-
-def _attached(whole: _Part, depth: int) -> Iterator[bytes]:
-    for part in whole.parts():
-        is_named = (part.header.get_filename() or "").lower().endswith(".eml")
-        if is_named or part.header.get_content_type() in ("message/rfc822", "message/global"):
-            yield part.content().lstrip()
-        elif depth < _DEEPEST:
-            yield from _attached(part, depth + 1)
+    return _Part(raw).kind != "multipart/report" and bool(attached(raw)) and not unwrapped(raw)
 
 
 def unwrapped(raw: bytes) -> bytes | None:
@@ -73,32 +73,13 @@ def unwrapped(raw: bytes) -> bytes | None:
     """
     if b"x-spam-type=original" not in raw:
         return None
-    whole = _Part.of(raw)
-    parts = whole.parts()
-    originals = list(filter(_is_original, parts))
-    if not originals:
+    parts = (whole := _Part(raw)).parts(_MOST_PARTS)
+    if not (original := next((part for part in parts if part.is_original), None)):
         return None
-    inner = _Part.of(originals[0].content())
-    is_copied = _field(whole, "From") == _field(inner, "From")
-    if (
-        len(parts) == 2
-        and is_copied
-        and is_mail(inner.raw)
-        and _client(whole) in ([], _client(inner))
-    ):
+    inner = _Part(original.content())
+    is_shaped = len(parts) == 2 and whole.fields.get("from") == inner.fields.get("from")
+    if is_shaped and is_mail(inner.raw) and whole.client() in ([], inner.client()):
         return inner.raw
-    line = b"\n--" + (whole.header.get_boundary() or "").encode(errors="replace")
-    own = b"".join(line + b"\n" + part.raw for part in parts if not _is_original(part))
+    line = b"\n--" + whole.boundary
+    own = b"".join(line + b"\n" + part.raw for part in parts if not part.is_original)
     return _COPIED.sub(b"", raw[: whole.body_start]) + own + line + b"--\n"
-
-
-def _is_original(part: _Part) -> bool:
-    return part.header.get_param("x-spam-type") == "original"
-
-
-def _field(part: _Part, name: str) -> list[str]:
-    return str(part.header[name]).split()
-
-
-def _client(part: _Part) -> list[object]:
-    return [*route(list(map(str, part.header.get_all("Received", [])))).hops[:1]]

@@ -9,7 +9,8 @@ import lz4.block
 import pytest
 import zstandard
 
-from milterspam.mailboxes.listing import LeftOut, list_path
+from milterspam.mailboxes.left_out import LeftOut
+from milterspam.mailboxes.listing import list_path
 from tests.rig.mail import HAM, bundled, maildir, message
 from tests.rig.processes import run
 

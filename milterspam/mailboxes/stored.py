@@ -41,10 +41,6 @@ class Stored(NamedTuple):
     def name(self) -> str:
         return self.shelf.name_of(self.item)
 
-    @property
-    def path(self) -> str:
-        return self.name
-
     def read(self, most: int) -> bytes:
         """One byte over `most` is returned, so that the reader sees that there was more."""
         try:

@@ -20,7 +20,8 @@ from .cache import Facts, TokenCache
 
 Progress = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
 
-_OUR_TAG = re.compile(rb"\nX-Spam(?:-Flag|-Status)?: Y")
+_TAG = re.compile(rb"\nX-Spam: Yes\s")
+_STATUS = re.compile(rb"\nX-Spam-Status: ([^\n]*)")
 _PLUS_ADDRESS = re.compile(rb"\n(?:Delivered-To|X-Original-To|Envelope-To):[^\n@]*\+", re.I)
 # Signs in a message's own bytes. A sender can forge them, so they only ever take weight away.
 _TAGGED, _PLUS_ADDRESSED, _WRAPPED = 1, 2, 4
@@ -98,10 +99,17 @@ def _open(reader: Reader, raw: bytes) -> tuple[Content, int]:
     if not is_mail(raw):
         raise UnreadableError(Reason.NOT_MAIL)
     header, original = b"\n" + split_header(raw)[0], wrappers.unwrapped(raw)
-    signs = _TAGGED * bool(_OUR_TAG.search(header)) | _WRAPPED * bool(original)
+    signs = _TAGGED * _has_our_tag(header) | _WRAPPED * bool(original)
     return reader.content(original or raw), signs | _PLUS_ADDRESSED * bool(
         _PLUS_ADDRESS.search(header)
     )
+
+
+def _has_our_tag(header: bytes) -> bool:
+    """Another filter's verdict is evidence of its own. Only our status names a model."""
+    if statuses := _STATUS.findall(header):
+        return any(status.startswith(b"Yes") and b" model=" in status for status in statuses)
+    return bool(_TAG.search(header))
 
 
 def _facts(reader: Reader, content: Content, signs: int) -> Facts:

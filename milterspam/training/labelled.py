@@ -126,12 +126,6 @@ class LabelledMail:
                     self._rescued.append(digest)
                     examples[place] = vouched(example)
         self.examples, votes, overruled, rescued = tally(examples, self.left_out)
-        if all(_is_report(example.sample) for example in self.examples):
-            # With nothing to correct, they are the site's ordinary mail.
-            self.examples = [
-                each._replace(sample=each.sample._replace(evidence=Evidence.FILED))
-                for each in self.examples
-            ]
         self._rescued += map(_digest, rescued)
         self._votes = [(vote.sample, vote.fingerprint) for vote in votes]
         self._overruled = [example.sample for example in overruled]

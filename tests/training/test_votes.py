@@ -65,6 +65,9 @@ TAG = b"X-Spam: Yes\n"
         (".Junk", "", TAG + HAM, 1, "untouched"),
         (".Junk", "a", TAG + HAM, 1, "untouched"),
         (".Junk", "S", TAG + HAM, 1, "filed"),
+        (".Junk", "", b"X-Spam-Status: Yes, score=6 model=1\n" + HAM, 1, "untouched"),
+        (".Junk", "", TAG + b"X-Spam-Status: Yes, score=6 tests=A\n" + HAM, 1, "filed"),
+        (".Junk", "", b"X-Spam-Flag: YES\n" + HAM, 1, "filed"),
         (".Junk", "", HAM + TAG, 1, "filed"),
     ],
 )

@@ -11,7 +11,7 @@ FIELD = rb"[!-9;-~]{1,200}+[ \t]*+:"
 _STARTS_LIKE_MAIL = re.compile(rb"From |" + FIELD)
 # Blank lines, mbox separators, and the line that Outlook puts over a header that it shows.
 PREAMBLE = re.compile(
-    rb"(?:\s++|(?:>?From (?!:)|Microsoft Mail Internet Headers)[^\n]*+\n)++(?=" + FIELD + b")"
+    rb"(?>(?:\s++|(?:>?From (?!:)|Microsoft Mail Internet Headers)[^\n]*+\n)+)(?=" + FIELD + b")"
 )
 _EMLX_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n(?=" + FIELD + b")")
 _END_OF_HEADER = re.compile(rb"\n\r?\n")

@@ -14,8 +14,6 @@ from .left_out import LeftOut, Reason
 from .roles import Role, keyword_label
 from .stored import Listed, Stored
 
-__all__ = ["LeftOut", "filed_as", "is_maildir", "list_maildir", "list_path"]
-
 # Named as one message is: by MH, Cyrus or a maildir, or as .eml. But 2026 may be a year's mbox.
 _ONE_MESSAGE = re.compile(
     r"(?!(?:19|20)\d\d(?:\d\d){0,2}(?!\d))(?:\d+\.?$|\d{5,}\.(?!mbo?x))|.*(?:\.emlx?$|[:;!]2,)",

@@ -6,7 +6,6 @@ from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
 from ..errors import UserError
-from .formats import is_mail
 from .left_out import LeftOut, Reason, UnreadableError
 from .roles import Role, Special
 
@@ -17,7 +16,6 @@ __all__ = [
     "Shelf",
     "Stored",
     "UnreadableError",
-    "is_mail",
     "read_all",
 ]
 

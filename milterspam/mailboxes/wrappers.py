@@ -39,7 +39,8 @@ class _Part:
 
     def content(self) -> bytes:
         encoding = self.fields.get("content-transfer-encoding").lower()
-        return transfer.undo(self.raw[self.body_start :], encoding, []).lstrip()
+        body = self.raw[self.body_start :]
+        return transfer.undo(body, encoding, len(body), []).lstrip()
 
     def client(self) -> object:
         """The host outside the site that brought it, if any did."""

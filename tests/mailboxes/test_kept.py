@@ -160,5 +160,5 @@ def test_copies_follow_a_new_readers_fingerprints(site):
 def test_compressed_spam_is_capped_at_its_full_size(tmp_path):
     site = trained_site(tmp_path, max_kept_bytes=50_000)
     site.put("three", ".Junk", [gzip.compress(raw + b" " * 9999) for raw in Writer().spam(20)])
-    site.train()
+    site.train("--force")
     assert sum(copy.stat().st_size for copy in site.kept.glob("*/*")) <= 50_000

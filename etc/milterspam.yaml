@@ -40,6 +40,18 @@
 # Serve Prometheus metrics here, such as inet:127.0.0.1:9895.
 #metrics:
 
+# The SQLite file of verdicts. auto is beside the model; none keeps none.
+#history: auto
+
+# How long a verdict stays in the history.
+#history_days: 30
+
+# Keep the Subject and strongest clues of spam in the history.
+#history_subjects: true
+
+# Size of the history. Past it, the oldest verdicts go first.
+#max_history_bytes: 2147483648
+
 # Refuse mail with this score or more. `evaluate` suggests one.
 #reject_score:
 
@@ -58,11 +70,26 @@
 # Mail to these is tagged, never rejected or held: local parts, addresses or @domains.
 #exempt_recipients: ["postmaster", "abuse"]
 
-# Envelope senders whose mail passes unscored: addresses or @domains.
+# Senders whose mail passes unscored: addresses, @domains or .domains.
 #allowed_senders: []
+
+# Senders whose mail is spam: addresses, @domains or .domains.
+#blocked_senders: []
+
+# For an address or @domain: its own two sender lists, reject_score and quarantine_score.
+#recipients: []
+
+# The site's id in Authentication-Results. Only passes under it count.
+#authserv_id:
 
 # Clients whose mail passes unscored, as that of SASL users does.
 #trusted_networks: ["127.0.0.0/8", "::1/128"]
+
+# Score SASL users' mail for the log and the metrics, without marking it.
+#score_logins: false
+
+# Score SASL users' mail, and hold it at this score or more.
+#login_quarantine_score:
 
 # Where to train from: globs such as /home/*/Maildir, imaps://USER@HOST or doveadm:USERS.
 #mailboxes: []

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from .address import Address, parse_address
 from .errors import UserError
@@ -22,6 +22,16 @@ SERVER_FORM = (
 
 T = TypeVar("T")
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+class RecipientRules(NamedTuple):
+    """One entry of `recipients`. A score that is None is inherited; `none` makes it infinite."""
+
+    name: str
+    allowed_senders: tuple[str, ...] = ()
+    blocked_senders: tuple[str, ...] = ()
+    reject_score: float | None = None
+    quarantine_score: float | None = None
 
 
 def _nearest(word: str, choices: tuple[str, ...]) -> str:
@@ -101,9 +111,27 @@ def _mail_pattern(text: str) -> str:
 
 
 def _sender_pattern(text: str) -> str:
+    if re.fullmatch(r"(\*@)?\*?(\.[^\s,;<>*@.]+)+", text):
+        return text.lstrip("*@").lower()
+    return _address_or_domain(text)
+
+
+def _address_or_domain(text: str) -> str:
     if "@" not in text:  # a bare local part would let anyone at any domain through
-        raise ValueError(f'must be an address or a domain; did you mean "@{text}"?')
+        raise ValueError(f'must be an address or a domain; did you mean "@{text.lstrip(".")}"?')
     return _mail_pattern(text)
+
+
+def _authserv_id(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]*", text, re.ASCII):
+        raise ValueError("must be the first word of the field, such as mx.example.org")
+    return text.lower()
+
+
+def _history(text: str) -> str:
+    if text.lower() in ("none", "false", "no", "off"):
+        return ""
+    return "auto" if text.lower() in ("auto", "true", "yes", "on") else os.path.expanduser(text)
 
 
 def is_server(entry: str) -> bool:
@@ -171,6 +199,16 @@ class Config:
     metrics: Address | None = _setting(
         None, _port, "Serve Prometheus metrics here, such as inet:127.0.0.1:9895."
     )
+    history: str = _setting(
+        "auto", _history, "The SQLite file of verdicts. auto is beside the model; none keeps none."
+    )
+    history_days: int = _setting(30, _whole(1, 36500), "How long a verdict stays in the history.")
+    history_subjects: bool = _setting(
+        True, _switch, "Keep the Subject and strongest clues of spam in the history."
+    )
+    max_history_bytes: int = _setting(
+        2**31, _whole(2**16), "Size of the history. Past it, the oldest verdicts go first."
+    )
 
     reject_score: float | None = _setting(
         None, _number(SPAM_SCORE), "Refuse mail with this score or more. `evaluate` suggests one."
@@ -191,12 +229,29 @@ class Config:
         "Mail to these is tagged, never rejected or held: local parts, addresses or @domains.",
     )
     allowed_senders: tuple[str, ...] = _setting(
-        (), _sender_pattern, "Envelope senders whose mail passes unscored: addresses or @domains."
+        (), _sender_pattern, "Senders whose mail passes unscored: addresses, @domains or .domains."
+    )
+    blocked_senders: tuple[str, ...] = _setting(
+        (), _sender_pattern, "Senders whose mail is spam: addresses, @domains or .domains."
+    )
+    recipients: tuple[RecipientRules, ...] = _setting(
+        (),
+        _address_or_domain,
+        "For an address or @domain: its own two sender lists, reject_score and quarantine_score.",
+    )
+    authserv_id: str = _setting(
+        "", _authserv_id, "The site's id in Authentication-Results. Only passes under it count."
     )
     trusted_networks: tuple[Network, ...] = _setting(
         (_network("127.0.0.0/8"), _network("::1")),
         _network,
         "Clients whose mail passes unscored, as that of SASL users does.",
+    )
+    score_logins: bool = _setting(
+        False, _switch, "Score SASL users' mail for the log and the metrics, without marking it."
+    )
+    login_quarantine_score: float | None = _setting(
+        None, _number(SPAM_SCORE), "Score SASL users' mail, and hold it at this score or more."
     )
 
     mailboxes: tuple[str, ...] = _setting(
@@ -253,6 +308,11 @@ class Config:
         "fitted", _choice("fitted", "plain"), "fitted, or plain for the paper's naive Bayes."
     )
 
+    @property
+    def history_file(self) -> str:
+        """Empty where none is kept."""
+        return f"{self.model}.history/history.sqlite" if self.history == "auto" else self.history
+
     def part(self, kind: type[T]) -> T:
         """The few settings that one part uses: `kind` is a NamedTuple with their names."""
         return kind(*(getattr(self, name) for name in kind._fields))  # type: ignore[attr-defined]
@@ -307,18 +367,48 @@ def _read(path: str) -> dict[str, Any]:
         raise UserError(
             f"{path}: expected lines of the form `key: value`, with a space after the colon"
         )
+    return _values(document, tuple(SETTINGS), path)
+
+
+def _values(mapping: Any, keys: tuple[str, ...], path: str) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for name, node in document.value:
+    for name, node in mapping.value:
         key, where = str(name.value), f"{path}, line {name.start_mark.line + 1}"
-        if key not in SETTINGS:
-            nearest = _nearest(key, tuple(SETTINGS))
+        if key in SETTINGS and key not in keys:
+            raise UserError(f"{where}: {key} is for the whole site; here go {', '.join(keys)}")
+        if key not in keys:
+            nearest = _nearest(key, keys)
             raise UserError(
                 f"{where}: unknown key {without_password(key)!r}; did you mean {nearest}?"
             )
         if key in values:
             raise UserError(f"{where}: {key} is set twice; keep one")
-        values[key] = _value(key, node, f"{where}: {key}")
+        if key == "recipients":
+            values[key] = _recipients(node, path)
+        else:
+            values[key] = _value(key, node, f"{where}: {key}")
     return values
+
+
+def _recipients(mapping: Any, path: str) -> tuple[RecipientRules, ...]:
+    def entries(node: Any) -> Any:
+        if node.id == "mapping" or node.tag.endswith(":null") or not node.value:
+            return node.value if node.id == "mapping" else []
+        raise UserError(
+            f"{path}, line {node.start_mark.line + 1}: under recipients go addresses or "
+            '"@domains", each with a colon and with its own keys indented below it, and no dashes'
+        )
+
+    found: dict[str, RecipientRules] = {}
+    for name, node in entries(mapping):
+        where = f"{path}, line {name.start_mark.line + 1}: recipients"
+        whom = _parse("recipients", str(name.value), where)
+        if whom in found:
+            raise UserError(f"{where}: {whom} is set twice; keep one")
+        own = _values(node, RecipientRules._fields[1:], path) if entries(node) else {}
+        own = {key: math.inf if value is None else value for key, value in own.items()}
+        found[whom] = RecipientRules(whom, **own)
+    return tuple(found.values())
 
 
 def _likely_cause(text: str, line: int) -> str:

@@ -44,6 +44,16 @@ def build_parser() -> argparse.ArgumentParser:
             add("--socket", metavar="SPEC", help="unix:PATH, inet:HOST:PORT or inet:PORT@HOST")
         if "json" in shared:
             add("--json", action="store_true", help="print JSON")
+        if "history" in shared:
+            add("--history", metavar="FILE", help="default: in a folder beside the model")
+        if "recipient" in shared:
+            add(
+                "--recipient",
+                metavar="ADDRESS",
+                action="append",
+                default=[],
+                help="judge it by this user's rules and taste; may be repeated",
+            )
         if "mta" in shared:
             add("--postfix", metavar="DIR", help="Postfix's config folder, if not the usual one")
             add("--sendmail", metavar="FILE", help="sendmail.cf, if not /etc/mail/sendmail.cf")
@@ -69,25 +79,49 @@ def build_parser() -> argparse.ArgumentParser:
     add("--dry-run", action="store_true", help="list each folder, its role and counts")
     add("--force", action="store_true", help="go live even if the safety checks refuse")
 
-    add = command("serve", "run the milter, in the foreground", "model", "socket").add_argument
+    add = command(
+        "serve", "run the milter, in the foreground", "model", "socket", "history"
+    ).add_argument
     add("--spamd-socket", metavar="SPEC", help="also speak SpamAssassin's protocol here")
     add("--engine", metavar="builtin|pymilter", help="default: builtin")
     add("--workers", metavar="N", help="processes that score mail (default: 1)")
     add("--reject-score", metavar="S", help="refuse mail with this score or more")
     add("--observe", action="store_const", const="true", help="only write X-Milterspam")
 
-    add = command("check", "score stored mail", "model", "json").add_argument
+    add = command("check", "score stored mail", "model", "json", "recipient").add_argument
     add("paths", metavar="PATH", nargs="+", help=f"{_PATH}; - is standard input")
 
-    add = command("explain", "show the clues behind one verdict", "model", "json").add_argument
-    add("file", metavar="FILE", help="one message; - is standard input")
-    add("--all", action="store_true", help="list every clue, not just the strongest")
+    explain = command(
+        "explain", "show the clues behind one verdict", "model", "json", "recipient", "history"
+    )
+    add = explain.add_mutually_exclusive_group(required=True).add_argument
+    add("file", metavar="FILE", nargs="?", help="one message; - is standard input")
+    add("--id", metavar="ID", help="a queue id or Message-ID: the verdict as it was given")
+    explain.add_argument(
+        "--all", action="store_true", help="list every clue, not just the strongest"
+    )
+
+    add = command("history", "find past verdicts", "model", "json", "history").add_argument
+    add("--id", metavar="ID", help="a queue id or Message-ID")
+    add("--sender", metavar="X", help="an address or @domain")
+    add("--recipient", metavar="X", help="an address or @domain")
+    add("--verdict", metavar="V", help="spam, ham or unsure")
+    add("--since", metavar="7d", help="how far back to look")
+    add("--summary", action="store_true", help="each day's volume, spam and corrections")
+    add("--erase", metavar="RECIPIENT", help="remove all that is recorded of this recipient")
+
+    add = command(
+        "console", "serve the administrator's web page", "model", "socket", "mta", "history"
+    ).add_argument
+    add("--listen", metavar="[HOST:]PORT", default="8896", help="on loopback (default: 8896)")
 
     add = command("smtp", "try the running milter by SMTP, with no MTA", "socket").add_argument
     add("--listen", metavar="[HOST:]PORT", default="8025", help="on loopback (default: 8025)")
     add("--maildir", metavar="DIR", default="milterspam-mail", help="default: milterspam-mail")
 
-    command("demo", "train, filter and reject, on bundled sample mail")
+    add = command("demo", "train, filter and reject, on bundled sample mail").add_argument
+    add("--console", action="store_true", help="then show the web page, filled from that mail")
+    add("--listen", metavar="[HOST:]PORT", default="8896", help="on loopback (default: 8896)")
 
     add = command(
         "evaluate", "show how it would have done on your mail", "model", "mail", "json"
@@ -101,10 +135,14 @@ def build_parser() -> argparse.ArgumentParser:
     add("--features", dest="sizes", metavar="50,100,...", help="default: 50 to all")
     add("--figures", metavar="DIR", help="draw the four figures here")
 
-    learn = command("learn", "file a correction for the next training", "model")
+    learn = command(
+        "learn", "correct a verdict, at once and for the next training", "model", "json"
+    )
     label = learn.add_mutually_exclusive_group(required=True)
     label.add_argument("--spam", action="store_true", help="the mail is spam")
     label.add_argument("--ham", action="store_true", help="the mail is good")
+    label.add_argument("--list", action="store_true", help="show the corrections, with their ids")
+    label.add_argument("--undo", metavar="ID", nargs="+", help="take these corrections back")
     learn.add_argument("--mailbox", metavar="NAME", help="whose vote it is (default: yours)")
     learn.add_argument(
         "--attached",

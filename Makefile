@@ -1,8 +1,8 @@
-# Each target sets itself up in .venv, without root.
+# No target needs root. All but deb set themselves up in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint deb
 
 demo: .venv/installed
 	@$(BIN)/milterspam demo
@@ -15,6 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+deb:
+	sh packaging/build-deb.sh
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

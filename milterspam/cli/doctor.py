@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from ..operations.discovery import find_mta
+from ..operations.discovery import find_machine
 from ..operations.doctor import examine
 from .status import report
 
 
 def run(options: Namespace) -> int:
-    places = options.postfix, options.sendmail
-    return report(options, lambda config, status: examine(config, status, find_mta(*places)))
+    places = options.config, options.postfix, options.sendmail, options.dovecot
+    return report(options, lambda config, status: examine(config, status, find_machine(*places)))

@@ -1,20 +1,22 @@
 """`setup`: write a config, and print the steps that are left."""
 
+import sys
 from argparse import Namespace
 
 from .. import config
-from ..operations.discovery import find_mailbox_globs, find_mta
-from ..operations.setup import Trouble, require_unchanged, set_up
+from ..operations.discovery import NONE, find_machine
+from ..operations.dovecot_rules import decline
+from ..operations.setup import Trouble, set_up
 from .common import flags_of, say
 
 
 def run(options: Namespace) -> None:
     flags = flags_of(options)
     config.parse_flags(flags)  # a bad one must not reach the file
-    mta = find_mta(options.postfix, options.sendmail)
-    path = options.config or config.DEFAULT_FILE
-    require_unchanged(path, flags, options.globs)
-    globs = options.globs or find_mailbox_globs(options.postfix)
-    for line in list(set_up(path, flags, mta, globs)):
+    machine = find_machine(options.config, options.postfix, options.sendmail, options.dovecot)
+    if options.dovecot == NONE:
+        decline(machine.config_file)
+    for line in set_up(machine, flags, options.globs or []):
         if isinstance(line, Trouble) or not options.quiet:
             say(line)
+            sys.stdout.flush()  # a first training may take minutes

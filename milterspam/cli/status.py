@@ -6,13 +6,17 @@ from collections.abc import Callable, Iterable
 
 from ..config import Config
 from ..errors import UserError, describe
+from ..operations.discovery import find_machine
+from ..operations.doctor import glance
 from ..operations.findings import Finding, critical
 from ..operations.status import Status
 from .common import say, settings
 
 
 def run(options: Namespace) -> int:
-    return report(options, lambda _, status: status.findings())
+    return report(
+        options, lambda config, status: glance(config, status, find_machine(options.config))
+    )
 
 
 def report(options: Namespace, examine: Callable[[Config, Status], Iterable[Finding]]) -> int:
@@ -30,6 +34,8 @@ def report(options: Namespace, examine: Callable[[Config, Status], Iterable[Find
             "status": worst.name.lower(),
             "daemon": status and status.daemon,
             "model": status and status.model,
+            "last_training": status and status.last_training and status.last_training._asdict(),
+            "pending_corrections": status and status.pending_corrections,
             "findings": [each._asdict() | {"level": each.level.name.lower()} for each in findings],
         }
         print(json.dumps(document))

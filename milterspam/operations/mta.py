@@ -33,6 +33,17 @@ class Mta(ABC):
     @abstractmethod
     def findings(self, config: Config) -> Iterator[Finding]: ...
 
+    def bypasses(self, config: Config) -> Iterator[Finding]:
+        """Settings that lead mail past the milter, although it is attached."""
+        return iter(())
+
+    def mail_store(self) -> str:
+        """The folder under which it delivers, if it names one."""
+        return ""
+
+    def may_deliver_to_dovecot(self) -> bool:
+        return True
+
     def spam_filters(self) -> list[str]:
         return list(filter(_SPAM_FILTER.search, self.filters()))
 

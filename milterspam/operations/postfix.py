@@ -1,18 +1,22 @@
 """Postfix's configuration, as `postconf` tells it."""
 
+import ipaddress
 import os
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from ..address import Address
 from ..config import Config
-from .findings import Finding, critical, ok
+from .findings import Finding, critical, ok, warning
 from .mta import Mta, leads_to
 from .system import WRITE, obstacle, output_of
 
-_ENTRY = re.compile(r"\{[^}]*\}|[^\s,]+")
 _ACTION = re.compile(r"default_action\s*=\s*(\w+)")
+_TRANSPORTS = ("virtual_transport", "local_transport", "mailbox_transport", "mailbox_command")
+_TEXT_TABLES = ("cidr", "hash", "btree", "lmdb", "cdb", "texthash", "regexp", "pcre")
 
 
 class Postfix(Mta):
@@ -25,6 +29,7 @@ class Postfix(Mta):
         public = [s for s in servers if s[1] == "pass" or s[0].split(":")[-1] in ("smtp", "25")]
         server = (public or servers or [["smtp", "inet", "n", "-", "n"]])[0]
         self._service = f"{server[0]}/{server[1]}/"
+        self._public = [f"{name}/{kind}/" for name, kind, *_ in public or [server]]
         self._overrides = self._table("-xP")
         is_old = self._main.get("compatibility_level") == "0"
         self._is_chrooted = server[4] == "y" or (server[4] == "-" and is_old)
@@ -39,7 +44,7 @@ class Postfix(Mta):
         return [*self._milters(), *filter(None, others)]
 
     def own_networks(self) -> list[str]:
-        return _ENTRY.findall(self._setting("mynetworks"))
+        return _entries(self._setting("mynetworks"))
 
     def steps(self, socket: Address) -> list[str]:
         return [] if self._entry_for(socket) else [self._attaching(socket)]
@@ -76,7 +81,53 @@ class Postfix(Mta):
         if self._setting("smtpd_proxy_filter"):
             text = "with smtpd_proxy_filter set, Postfix shows a milter no content"
             yield critical("proxy", text, "attach the milter to the smtpd behind the proxy")
+        yield from self.bypasses(config)
         yield from self.clashes(config)
+
+    def bypasses(self, config: Config) -> Iterator[Finding]:
+        if not self._entry_for(config.socket):
+            return
+        for service in self._public:
+            if "no_milters" in _entries(self._setting("receive_override_options", service)):
+                is_own = f"{service}receive_override_options" in self._overrides
+                yield critical(
+                    "mta-bypass",
+                    f"no_milters keeps the mail of {service.rstrip('/')} from every milter",
+                    "take no_milters out of receive_override_options in "
+                    f"{'master.cf' if is_own else 'main.cf'}, and run `postfix reload`",
+                )
+        tables = (_entries(self._setting("smtpd_milter_maps", each)) for each in self._public)
+        for table in dict.fromkeys(table for listed in tables for table in listed):
+            if clients := self._clients_led_past(table, config):
+                yield warning(
+                    "mta-bypass",
+                    f"smtpd_milter_maps ({table}) sets other milters for {', '.join(clients[:5])}",
+                    f"add {config.socket} to those entries, or the clients to trusted_networks",
+                )
+
+    def mail_store(self) -> str:
+        return self._main.get("virtual_mailbox_base", "")
+
+    def may_deliver_to_dovecot(self) -> bool:
+        """Not if all local mail is left to Postfix's own delivery agents."""
+        tables = "transport_maps", "mailbox_transport_maps", "mailbox_command_maps", "relay_domains"
+        if any(self._main.get(name) for name in tables):
+            return True
+        agents = {self._main.get(name, "").partition(":")[0] for name in _TRANSPORTS}
+        return not agents <= {"", "local", "virtual"}
+
+    def _clients_led_past(self, table: str, config: Config) -> list[str]:
+        kind, _, path = table.partition(":")
+        if kind not in _TEXT_TABLES or not os.access(path, os.R_OK):
+            return ["the clients that it lists"]
+        text = re.sub(r"(?m)^\s*#.*", "", Path(path).read_text(errors="replace"))
+        rows = re.findall(r"(?m)^(?!if\s)(\S+)[ \t]+(.*)", re.sub(r"\n+[ \t]+", " ", text))
+        return [
+            client
+            for client, milters in rows
+            if not self._entry_for(config.socket, _entries(milters))
+            and not _is_trusted(client, config)
+        ]
 
     def _lines(self, flag: str) -> list[str]:
         return (output_of("postconf", *self._where, flag) or "").splitlines()
@@ -85,14 +136,14 @@ class Postfix(Mta):
         pairs = (line.partition(" =") for line in self._lines(flag))
         return {name: value.strip() for name, _, value in pairs}
 
-    def _setting(self, name: str) -> str:
-        return self._overrides.get(self._service + name, self._main.get(name, ""))
+    def _setting(self, name: str, service: str = "") -> str:
+        return self._overrides.get((service or self._service) + name, self._main.get(name, ""))
 
     def _milters(self) -> list[str]:
-        return _ENTRY.findall(self._setting("smtpd_milters"))
+        return _entries(self._setting("smtpd_milters"))
 
-    def _entry_for(self, socket: Address) -> str:
-        for entry in self._milters():
+    def _entry_for(self, socket: Address, among: list[str] | None = None) -> str:
+        for entry in self._milters() if among is None else among:
             is_relative = ":/" not in _spec(entry)
             if leads_to(
                 _spec(entry), socket, self._queue if self._is_chrooted or is_relative else "/"
@@ -107,15 +158,36 @@ class Postfix(Mta):
     def _attaching(self, socket: Address) -> str:
         inside = socket.path and self._inside_queue(socket.path)
         ours = f"{{ {f'unix:{inside}' if inside else socket}, default_action=accept }}"
-        old = self._entry_for(socket)
+        old, override = self._entry_for(socket), f"{self._service}smtpd_milters"
         entries = [ours if e == old or leads_to(_spec(e), socket) else e for e in self._milters()]
+        if ours not in entries and override not in self._overrides:  # any $name stays a name
+            entries = _entries(self._table("-n").get("smtpd_milters", ""))
         value = ", ".join(dict.fromkeys([*entries, ours]))
         command = ["postconf", *self._where, "-e", f"smtpd_milters = {value}"]
         commands = [command, ["postfix", *self._where, "reload"]]
-        if (override := f"{self._service}smtpd_milters") in self._overrides:
+        if override in self._overrides:
             command[-1] = f"milterspam_milters = {value}"  # an override cannot hold spaces
             commands.insert(1, ["postconf", *self._where, "-P", f"{override}=$milterspam_milters"])
         return " && ".join(map(shlex.join, commands))
+
+
+def _entries(value: str) -> list[str]:
+    """The items of a list. Spaces and commas part them, but not within braces, which nest."""
+    entries, depth = [""], 0
+    for character in value:
+        depth += (character == "{") - (character == "}")
+        if depth <= 0 and (character.isspace() or character == ","):
+            entries.append("")
+        else:
+            entries[-1] += character
+    return list(filter(None, entries))
+
+
+def _is_trusted(client: str, config: Config) -> bool:
+    with suppress(ValueError):
+        network = ipaddress.ip_network(client.replace("[", "").replace("]", ""), strict=False)
+        return any(network[0] in own and network[-1] in own for own in config.trusted_networks)
+    return False
 
 
 def _spec(entry: str) -> str:

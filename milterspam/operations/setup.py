@@ -1,4 +1,4 @@
-"""Write a config and systemd units that fit this machine, and say what is left to do."""
+"""Write a config, systemd units and Dovecot's rules that fit this machine, and say what is left."""
 
 import ipaddress
 import json
@@ -6,37 +6,73 @@ import os
 import pwd
 import shlex
 import sys
-import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from .. import config as configuration
-from ..atomic import replacing
-from ..config import DEFAULT_FILE, Config, Network
+from ..config import DEFAULT_FILE, Config, Network, is_server
 from ..errors import UserError
-from ..mailboxes.folders import find_mailboxes
-from .config_file import sample_config
+from ..mailboxes.folders import find_mailboxes, has_junk_name
+from ..model import trainings
+from . import units
+from .config_file import fill_in, sample_config
+from .discovery import Machine, find_mail, maildirs
+from .dovecot_rules import Rules, are_declined
+from .installation import DAEMON_USER, IS_PACKAGE, command
 from .mta import Mta
-from .system import READ, WRITE, obstacle
+from .system import READ, WRITE, obstacle, run
+from .written import State, refit, write
 
-DAEMON_USER = "milterspam"
-_UNITS = Path(__file__).parent / "units"
-_SHIPPED_PROGRAM = "/opt/milterspam/bin/milterspam"
-_READ_ANYTHING = "CAP_DAC_READ_SEARCH"
+_TRAIN = f"systemctl start {units.TRAINING}"
+_Steps = Generator[str, None, list[str]]  # yields lines to print, and returns commands
 
 
 class Trouble(str):
     """A line that is printed even under --quiet."""
 
 
-def require_unchanged(path: str, flags: Mapping[str, str], globs: list[str] | None) -> None:
+def set_up(machine: Machine, flags: Mapping[str, str], mailboxes: list[str]) -> Iterator[str]:
+    """Yields the lines to print. A setting, or an edited file, is never written over."""
+    path, mta = machine.config_file, machine.mta
+    flags = {key: os.path.abspath(text) if key == "model" else text for key, text in flags.items()}
+    mailboxes = [entry if is_server(entry) else os.path.abspath(entry) for entry in mailboxes]
+    if path.exists():
+        _require_unchanged(path, flags, mailboxes)
+    yield f"MTA: {mta.name}" if mta else "MTA: neither Postfix nor Sendmail was found"
+    found = mailboxes or find_mail(machine)
+    yield from _update_config(path, found) if path.exists() else _new_config(machine, flags, found)
+    config = configuration.load(str(path))
+    yield from _mailbox_lines(path, config)
+    if proposed := _untrusted_own_networks(mta, config):
+        networks = json.dumps([*map(str, config.trusted_networks), *proposed])
+        yield "The MTA relays for other hosts too. If only your own mail comes from them, set:"
+        yield f"  trusted_networks: {networks}"
+
+    trainer = units.choose_trainer(config)
+    if trainer.needs_root:
+        yield "Training will run as root, since Dovecot is to open the mail of several users."
+    steps = yield from _units(path, config, trainer)
+    steps += yield from _dovecot(machine, config, trainer.user)
+    needs_model = config.mailboxes and not os.path.exists(config.model)
+    if _manages_machine(path):
+        yield from _take(steps)
+        yield from _train_first(config) if needs_model else ()
+        steps = []
+    elif needs_model:
+        steps.append(_TRAIN)
+    steps += mta.steps(config.socket) if mta else _steps_for_any_mta(config)
+    if steps:
+        yield from ("", "Now run, as root:", *(f"  {step}" for step in steps))
+    doctor = shlex.join(command("doctor", path))
+    yield from ("", f"Then `{doctor}` sends a test message and checks it all.")
+
+
+def _require_unchanged(path: Path, flags: Mapping[str, str], mailboxes: list[str]) -> None:
     """Flags that differ from an existing config would be dropped without a word."""
-    if not os.path.exists(path):
-        return
-    config, wanted = configuration.load(path), configuration.parse_flags(_absolute(flags))
-    if globs:
-        wanted["mailboxes"] = tuple(map(os.path.abspath, globs))
+    config, wanted = configuration.load(str(path)), configuration.parse_flags(flags)
+    if mailboxes and config.mailboxes:
+        wanted["mailboxes"] = tuple(mailboxes)
     if changed := [key for key, value in wanted.items() if getattr(config, key) != value]:
         raise UserError(
             f"{path} exists and is never written over; set {' and '.join(changed)} there, "
@@ -44,81 +80,38 @@ def require_unchanged(path: str, flags: Mapping[str, str], globs: list[str] | No
         )
 
 
-def set_up(path: str, flags: Mapping[str, str], mta: Mta | None, globs: list[str]) -> Iterator[str]:
-    """Yields the lines to print. A config that exists, or an edited unit, is never written over."""
-    path = os.path.abspath(path)
-    yield f"MTA: {mta.name}" if mta else "MTA: neither Postfix nor Sendmail was found"
-    if os.path.exists(path):
-        yield f"Keeping {path}"
-    else:
-        values: dict[str, object] = {
-            **_absolute(flags),
-            "mailboxes": list(map(os.path.abspath, globs)),
-        }
-        if others := mta and mta.spam_filters():
-            values["observe"] = True
-            yield f"Another filter is at work ({others[0]}), so milterspam will only observe."
-        _write(path, sample_config(values))
-        yield f"Wrote {path}"
-    config = configuration.load(path)
-    roots = [mailbox.root for mailbox in find_mailboxes(config.mailboxes)]
-    if roots:
-        yield f"Mailboxes: {len(roots)}, at {', '.join(config.mailboxes)}"
+def _new_config(machine: Machine, flags: Mapping[str, str], found: list[str]) -> Iterator[str]:
+    values: dict[str, object] = {**flags, "mailboxes": found}
+    if machine.dovecot:  # a maildir does not show which folder is marked as Junk
+        names = (folder.inner_name for folder in machine.dovecot.folders_for("Junk"))
+        values["junk_folders"] = [name for name in names if not has_junk_name(name)]
+    if others := machine.mta and machine.mta.spam_filters():
+        values["observe"] = True
+        yield f"Another filter is at work ({others[0]}), so milterspam will only observe."
+    write(machine.config_file, sample_config(values).encode())
+    yield f"Wrote {machine.config_file}"
+
+
+def _update_config(path: Path, found: list[str]) -> Iterator[str]:
+    configured = list(configuration.load(str(path)).mailboxes)
+    if found and not configured and fill_in(path, "mailboxes", found):
+        yield f"Added `mailboxes` to {path}"
+        return
+    yield f"Keeping {path}"
+    known = set(maildirs(configured))
+    if new := [e for e in found if e not in configured and known.isdisjoint(maildirs([e]))]:
+        yield "There is more mail to learn from. To use it, set:"
+        yield f"  mailboxes: {json.dumps(configured + new, ensure_ascii=False)}"
+
+
+def _mailbox_lines(path: Path, config: Config) -> Iterator[str]:
+    places = ", ".join(config.mailboxes)
+    if count := len(find_mailboxes(tuple(map(units.folders_of, config.mailboxes)))):
+        yield f"Mailboxes: {count}, at {places}"
+    elif any(map(is_server, config.mailboxes)):
+        yield f"Mailboxes: at {places}"
     else:
         yield Trouble(f"Mailboxes: none found. Set `mailboxes` in {path}, and run this again.")
-    if proposed := _untrusted_own_networks(mta, config):
-        networks = json.dumps([*map(str, config.trusted_networks), *proposed])
-        yield "The MTA relays for other hosts too. If only your own mail comes from them, set:"
-        yield f"  trusted_networks: {networks}"
-
-    trainer, reads_others = _trainer(roots)
-    units = []
-    for name, text in _units(path, config, trainer, reads_others).items():
-        units.append(os.path.join(os.path.dirname(path), name))
-        if not os.path.exists(units[-1]) or _is_as_written(Path(units[-1])):
-            _write(units[-1], _signed(text))
-        else:
-            yield f"Keeping {units[-1]}, which was edited. Delete it to have it written again."
-    for part in sys.executable, __file__:
-        if closed := obstacle("nobody", part, READ):
-            yield Trouble(
-                f"The daemon's account cannot run this installation, since {closed} is closed to "
-                "it. Install under /opt, with /usr/bin/python3 and a umask of 022."
-            )
-            break
-    yield from ("", "Now run, as root:")
-    yield from (f"  {step}" for step in _steps(config, trainer, units))
-    if mta:
-        yield from (f"  {step}" for step in mta.steps(config.socket))
-    else:
-        yield f"  # Postfix: smtpd_milters = {{ {config.socket}, default_action=accept }}"
-        yield f"  # Sendmail: INPUT_MAIL_FILTER(`milterspam', `S={config.socket.for_sendmail()}')"
-    yield from ("", f"Then `{_command(path, 'doctor')}` sends a test message and checks it all.")
-
-
-def _absolute(flags: Mapping[str, str]) -> dict[str, str]:
-    return {key: os.path.abspath(text) if key == "model" else text for key, text in flags.items()}
-
-
-def _signed(unit: str) -> str:
-    """The checksum tells a unit that may be fitted to the config again from an edited one."""
-    return f"# Written by `milterspam setup` ({zlib.crc32(unit.encode()):08x}).\n{unit}"
-
-
-def _is_as_written(unit: Path) -> bool:
-    text = unit.read_text(errors="replace")
-    return text == _signed(text.partition("\n")[2])
-
-
-def _write(path: str, text: str) -> None:
-    try:
-        if not os.path.isdir(folder := os.path.dirname(path)):
-            os.makedirs(folder)
-            os.chmod(folder, 0o755)
-        with replacing(path, 0o644) as file:
-            file.write(text.encode())
-    except PermissionError:
-        raise UserError(f"cannot write {path}; run as root, or give --config FILE") from None
 
 
 def _untrusted_own_networks(mta: Mta | None, config: Config) -> list[str]:
@@ -135,62 +128,84 @@ def _untrusted_own_networks(mta: Mta | None, config: Config) -> list[str]:
     ]
 
 
-def _trainer(roots: list[str]) -> tuple[str, bool]:
-    """Who trains, and whether that user needs the right to read other users' mailboxes."""
-    owners = {os.stat(root).st_uid for root in roots}
-    if len(owners) == 1 and (owner := owners.pop()):
-        with suppress(KeyError):
-            return pwd.getpwuid(owner).pw_name, False
-    return "mail", True
-
-
-def _units(path: str, config: Config, trainer: str, reads_others: bool) -> dict[str, str]:
-    writable = "ReadWritePaths=-/var/spool/postfix/milterspam"
-    changes = {
-        f"{_SHIPPED_PROGRAM} serve": _command(path, "serve"),
-        f"{_SHIPPED_PROGRAM} train": _command(path, "train"),
-        "User=vmail": f"User={trainer}",
-    }
-    if reads_others:
-        rights = f"CapabilityBoundingSet={_READ_ANYTHING}\nAmbientCapabilities={_READ_ANYTHING}"
-        changes["idle\n\nCapabilityBoundingSet="] = f"idle\n\n{rights}"
-    if _state(config) != _state(Config()):
-        changes["StateDirectory=milterspam"] = f"ReadWritePaths={shlex.quote(_state(config))}"
-    if config.socket.path:
-        changes[writable] = f"ReadWritePaths={shlex.quote(os.path.dirname(config.socket.path))}"
-    if any(p.startswith(("/home/", "/root/")) for p in (sys.executable, path, config.model)):
-        changes["ProtectHome=yes"] = "ProtectHome=read-only"
-    units = {unit.name: unit.read_text() for unit in sorted(_UNITS.iterdir())}
-    for old, new in changes.items():
-        units = {name: text.replace(old, new) for name, text in units.items()}
-    return units
-
-
-def _steps(config: Config, trainer: str, units: list[str]) -> Iterator[str]:
+def _units(path: Path, config: Config, trainer: units.Trainer) -> _Steps:
+    files = units.unit_files(path, config, trainer)
+    states = {file: refit(file, text) for file, text in files.items()}
+    yield from _edited(states)
+    for part in sys.executable, __file__:
+        if closed := obstacle("nobody", part, READ):
+            yield Trouble(
+                f"The daemon's account cannot run this installation, since {closed} is closed to "
+                "it. Install under /opt, with /usr/bin/python3 and a umask of 022."
+            )
+            break
+    state = units.state_folder(config)
+    is_shared = state != units.state_folder(Config()) and os.path.isdir(state) and os.listdir(state)
+    if is_shared and obstacle(trainer.user, state, WRITE):
+        yield Trouble(f"Let {trainer.user} write to {state}, or give `model` a folder of its own.")
+    steps = []
     try:
         pwd.getpwnam(DAEMON_USER)
     except KeyError:
-        yield f"useradd --system --user-group --shell /usr/sbin/nologin {DAEMON_USER}"
-    if (state := _state(config)) != _state(Config()):
-        if not os.path.isdir(state) or not os.listdir(state):
-            yield shlex.join(["install", "-d", "-o", trainer, state])
-        elif obstacle(trainer, state, WRITE):  # other things live there, so it is not given away
-            yield f"# let {trainer} write to {state}, or give `model` a folder of its own"
-    if config.socket.path:  # the folder hands its group to the socket
-        group = "postfix" if config.socket.path.startswith("/var/spool/postfix/") else DAEMON_USER
-        folder = os.path.dirname(config.socket.path)
-        if not os.path.exists(folder):
-            yield shlex.join(
-                ["install", "-d", "-o", DAEMON_USER, "-g", group, "-m", "2750", folder]
-            )
-    yield shlex.join(["systemctl", "enable", "--now", *units])
+        steps.append(f"useradd --system --user-group --shell /usr/sbin/nologin {DAEMON_USER}")
+    daemon, training, timer = (
+        shlex.quote(str(path.with_name(name)))
+        for name in (units.DAEMON, units.TRAINING, units.TIMER)
+    )
+    steps.append(f"systemctl link {training} && systemctl enable --now {daemon} {timer}")
+    if states[path.with_name(units.DAEMON)] is not State.MISSING:
+        steps.append(f"systemctl restart {units.DAEMON}")
+    return steps
 
 
-def _state(config: Config) -> str:
-    return os.path.dirname(os.path.abspath(config.model))
+def _dovecot(machine: Machine, config: Config, trainer: str) -> _Steps:
+    if are_declined(machine.config_file):
+        return []
+    if not machine.dovecot:
+        if machine.dovecot_trouble:
+            yield Trouble(f"Dovecot: no rules were written, since {machine.dovecot_trouble}")
+        return []
+    rules = Rules(machine.dovecot, machine.config_file, config, trainer)
+    try:
+        states = rules.write()
+    except UserError as error:
+        yield Trouble(f"Dovecot: no rules were written, since {error}")
+        return []
+    junk = rules.junk[0].name
+    yield f"Dovecot {machine.dovecot.version}: rules for the folder {junk} in {rules.path.parent}"
+    yield from _edited(states)
+    return rules.steps(has_changed=states[rules.path] is not State.CURRENT)
 
 
-def _command(path: str, name: str) -> str:
-    script = Path(sys.executable).with_name("milterspam")
-    program = [str(script)] if script.exists() else [sys.executable, "-m", "milterspam"]
-    return shlex.join([*program, name, *(["--config", path] * (path != DEFAULT_FILE))])
+def _edited(states: Mapping[Path, State]) -> Iterator[str]:
+    for file in (file for file, state in states.items() if state is State.EDITED):
+        yield Trouble(f"Keeping {file}, which was edited. Delete it to have it written again.")
+
+
+def _manages_machine(path: Path) -> bool:
+    """A package starts its own services. Any other copy may be a trial beside the real one."""
+    has_systemd = os.path.isdir("/run/systemd/system")
+    return IS_PACKAGE and path == Path(DEFAULT_FILE) and has_systemd and not os.geteuid()
+
+
+def _take(steps: list[str]) -> Iterator[str]:
+    for step in steps:
+        yield f"Running: {step}"
+        if (done := run("sh", "-c", f"PATH=$PATH:/usr/sbin; {step}")).returncode:
+            raise UserError(f"`{step}` failed: {done.stderr.strip()}")
+
+
+def _train_first(config: Config) -> Iterator[str]:
+    """A new server has too little mail, which is no reason to stop."""
+    yield f"Running: {_TRAIN}"
+    if run(*_TRAIN.split()).returncode:
+        reasons = [record.reason for record in trainings.recent(config.model)]
+        yield Trouble(f"No model yet: {reasons[-1] if reasons else 'see the journal'}")
+        yield Trouble("Mail passes unscored until a nightly training succeeds.")
+
+
+def _steps_for_any_mta(config: Config) -> list[str]:
+    return [
+        f"# Postfix: smtpd_milters = {{ {config.socket}, default_action=accept }}",
+        f"# Sendmail: INPUT_MAIL_FILTER(`milterspam', `S={config.socket.for_sendmail()}')",
+    ]

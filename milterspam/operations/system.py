@@ -9,13 +9,31 @@ from pathlib import Path
 READ, WRITE, _SEARCH = 4, 2, 1
 
 
-def output_of(program: str, *arguments: str) -> str | None:
-    """None if the program is missing or fails. An ordinary user's PATH lacks sbin."""
+def find_program(name: str) -> str | None:
+    """An ordinary user's PATH lacks sbin."""
     search = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/usr/local/sbin"
-    if not (found := shutil.which(program, path=search)):
+    return shutil.which(name, path=search)
+
+
+def run(program: str, *arguments: str) -> subprocess.CompletedProcess[str]:
+    command = [find_program(program) or program, *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+
+
+def output_of(program: str, *arguments: str) -> str | None:
+    """None if the program is missing or fails."""
+    if not find_program(program):
         return None
-    done = subprocess.run([found, *arguments], capture_output=True, text=True, errors="replace")
+    done = run(program, *arguments)
     return None if done.returncode else done.stdout
+
+
+def is_listening(socket: Path) -> bool:
+    """Without connecting. The file alone may have been left behind."""
+    table = Path("/proc/net/unix")
+    return (
+        f" {socket}\n" in table.read_text(errors="replace") if table.exists() else socket.exists()
+    )
 
 
 def obstacle(user: str | int, path: str, access: int, root: str = "/") -> Path | None:

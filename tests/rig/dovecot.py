@@ -1,15 +1,15 @@
-"""A throw-away Dovecot on loopback, with the shipped Sieve rules. All mail belongs to `mail`."""
+"""A throw-away Dovecot on loopback, with the rules that `setup` writes. `mail` owns all mail."""
 
 import contextlib
 import grp
 import imaplib
 import os
 import pwd
-import shutil
+import re
 import smtplib
 import subprocess
 
-from .processes import REPO, free_port, is_listening, running
+from .processes import free_port, is_listening, run, running
 
 _CONF = """\
 base_dir = {home}/run
@@ -19,6 +19,7 @@ protocols = imap lmtp
 listen = 127.0.0.1
 ssl = no
 disable_plaintext_auth = no
+auth_username_chars =
 postmaster_address = postmaster@example.org
 first_valid_uid = 1
 mail_location = maildir:~/Maildir{layout}
@@ -44,25 +45,22 @@ service lmtp {{
 plugin {{
   zlib_save = {compression}
 }}
-!include {home}/rules/95-milterspam.conf
 """
 MAIL_USER = {"user": "mail", "group": "mail", "extra_groups": []}
 
 
 class Dovecot:
-    def __init__(self, home, learner="/bin/true", layout="", compression=""):
+    def __init__(self, home, config=None, program=None, layout="", compression=""):
         self.home, self._imap, self._lmtp = home, free_port(), free_port()
         self.mailboxes = f"{home}/mail/*/*/Maildir"
         home.mkdir(0o755)
         (home / "mail").mkdir()
         os.chown(home / "mail", pwd.getpwnam("mail").pw_uid, grp.getgrnam("mail").gr_gid)
-        rules = shutil.copytree(REPO / "etc/dovecot", home / "rules")
-        for file in rules.iterdir():
-            text = file.read_text().replace("/etc/dovecot/milterspam", str(rules))
-            file.write_text(text.replace("/opt/milterspam/bin/milterspam", learner))
+        config = config or home / "etc/milterspam.yaml"
         values = {"imap": self._imap, "lmtp": self._lmtp, "compression": compression}
         (home / "conf").write_text(_CONF.format(home=home, layout=layout, **values))
-        subprocess.run(["sievec", "-c", home / "conf", rules], check=True)
+        said = run("setup", "--config", config, "--dovecot", home / "conf", executable=program)
+        subprocess.run(re.search("printf .*", said.stdout)[0], shell=True, check=True)
 
     def __enter__(self):
         command = ["dovecot", "-F", "-c", self.home / "conf"]

@@ -7,7 +7,9 @@ import subprocess
 
 import pytest
 
+from .container import RELEASED
 from .mtas import NOBODY
+from .processes import REPO
 
 
 def need(*programs, root=False):
@@ -16,6 +18,12 @@ def need(*programs, root=False):
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"needs {program}")
+
+
+def need_containers():
+    need("systemd-nspawn", "debootstrap", "nsenter", "apt-get", "git", root=True)
+    if subprocess.run(["git", "-C", REPO, "cat-file", "-e", RELEASED]).returncode:
+        pytest.skip("needs a clone that holds the last release")
 
 
 def need_pymilter():

@@ -12,7 +12,7 @@ import pytest
 from tests.rig.mail import SPAM, Writer, maildir
 from tests.rig.mtas import NOBODY, SENDMAIL, Postfix, Sendmail
 from tests.rig.needs import need
-from tests.rig.processes import REPO, Daemon, free_port, run
+from tests.rig.processes import Daemon, free_port, run
 
 
 def faults(daemon, mta, expect):
@@ -118,7 +118,7 @@ def test_setup_finds_the_mail_and_prints_steps_that_work(tmp_path):
         said = run("setup", "--config", config, "--postfix", postfix.folder, *flags).stdout
         assert (postfix.folder / "main.cf").read_text() == before
         assert "10.1.0.0/16" in said
-        verify(config.parent.glob("*.[st]*"))
+        verify([*config.parent.glob("*.service"), *config.parent.glob("*.timer")])
         assert "100 spam and 300 ham" in run("train", "--config", config).stdout
         obey(re.search("postconf .*", said)[0], postfix)
         daemon = Daemon(tmp_path, socket=flags[3])
@@ -139,28 +139,51 @@ def verify(units):
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
-def test_the_shipped_units_are_sound(tmp_path):
+def test_units_for_odd_paths_a_low_port_and_remote_mail(tmp_path):
     need("systemd-analyze")
-    for unit in (REPO / "systemd").iterdir():
-        text = unit.read_text().replace("/opt/milterspam/bin/milterspam", "/bin/true")
-        (tmp_path / unit.name).write_text(text)
-    verify(tmp_path.iterdir())
+    home = tmp_path / "100% $ure"
+    flags = "--model", home / 'a "b"/model', "--socket", "inet:783"
+    run("setup", "--config", home / "config", *flags, "--mailboxes", "imaps://a@example.org")
+    verify([*home.glob("*.service"), *home.glob("*.timer")])
+    assert "AmbientCapabilities=CAP_NET_BIND_SERVICE" in (home / "milterspam.service").read_text()
+    assert "PrivateNetwork=no" in (home / "milterspam-train.service").read_text()
 
 
-@pytest.mark.parametrize("section", ["Attach the milter", "A unix socket in the chroot"])
-def test_the_postfix_page_word_for_word_with_a_chrooted_smtpd(public, model, installed, section):
-    """Only the daemon's account, the port and Postfix's folders differ from the page's."""
-    page = (REPO / "docs/postfix.md").read_text().partition(f"## {section}\n")[2].split("\n## ")[0]
-    page = page.replace("8895", str(port := free_port())).replace("-o milterspam", "-o nobody")
-    model = shutil.copy(model, public)
-    shutil.chown(model, group=NOBODY)
-    with Postfix(chroot=True) as postfix:
-        for commands in re.findall("```sh\n(.*?)```", page, re.S):
-            obey(re.sub("systemctl .*", "", commands), postfix)
-        named = re.search("socket: (unix:/var/spool/postfix.*)", page)
-        socket = named[1].replace("/var/spool/postfix", str(postfix.queue)) if named else None
-        user = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "executable": installed}
-        with Daemon(public, user, model=model, socket=socket or f"inet:{port}") as daemon:
-            assert b"X-Spam: Yes" in postfix.pass_through(SPAM)
-            assert faults(daemon, postfix, 0) == {}
+@pytest.mark.parametrize(
+    "others",
+    [
+        "{ inet:127.0.0.1:1, { default_action = accept }, { connect_timeout = 1s } }",
+        "$signer { inet:127.0.0.1:2 default_action=accept }",
+    ],
+)
+def test_the_printed_line_keeps_other_milters(daemon, others):
+    signer = {"signer": "{ inet:127.0.0.1:1, default_action=accept }"} if "$" in others else {}
+    with Postfix(others, **signer) as postfix:
+        obey(faults(daemon, postfix, 2)["mta"]["cure"], postfix)
+        assert others.replace("r {", "r, {") in (postfix.folder / "main.cf").read_text()
+        assert faults(daemon, postfix, 0) == {}
+        assert b"X-Spam: Yes" in postfix.pass_through(SPAM)
+
+
+def test_no_milters(daemon):
+    with attached(daemon, receive_override_options="no_address_mappings,no_milters") as postfix:
+        assert "no_milters" in faults(daemon, postfix, 2)["mta-bypass"]["text"]
         assert b"X-Spam" not in postfix.pass_through(SPAM)
+
+
+@pytest.mark.parametrize(
+    ("row", "is_led_past"),
+    [("0.0.0.0/0 DISABLE", True), ("127.0.0.0/8 DISABLE", False), ("0.0.0.0/0\n {}", False)],
+)
+def test_milter_maps(daemon, public, row, is_led_past):
+    (public / "map").write_text(f"# for some clients\n{row.format(daemon.spec)}\n")
+    with attached(daemon, smtpd_milter_maps=f"cidr:{public}/map") as postfix:
+        assert list(faults(daemon, postfix, is_led_past)) == ["mta-bypass"] * is_led_past
+
+
+def test_a_junk_folder_that_matches_nothing(daemon, tmp_path):
+    for folder in "", ".Junk":
+        maildir(tmp_path / "mail/one" / folder, Writer().ham(20))
+    daemon.configure(mailboxes=[f"{tmp_path}/mail/*"], junk_folders=["Junk", "Quarantaine"])
+    with attached(daemon) as postfix:
+        assert "Quarantaine" in faults(daemon, postfix, 1)["settings"]["text"]

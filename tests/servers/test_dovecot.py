@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -33,8 +34,9 @@ def config(public):
         "model": f"{public}/state/model",
         "mailboxes": [f"{public}/dovecot/mail/*/*/Maildir"],
     }
-    (public / "config").write_text(json.dumps(settings | {"model_group": "nogroup"}))
-    return public / "config"
+    (public / "etc").mkdir()
+    (public / "etc/config").write_text(json.dumps(settings | {"model_group": "nogroup"}))
+    return public / "etc/config"
 
 
 def fill(dovecot, spam, ham):
@@ -84,7 +86,7 @@ def test_moving_mail_teaches_the_next_training_under_cron(public, config, instal
 
     writer, model = Writer(distinctness=0.5), public / "state/model"
     campaign, newsletter = writer.series(4, like="ham"), writer.series(2, like="spam")
-    with Dovecot(public / "dovecot", f"{installed} --config {config}") as dovecot:
+    with Dovecot(public / "dovecot", config, installed) as dovecot:
         fill(dovecot, newsletter[:1] + writer.spam(150), campaign[:3] + writer.ham(300))
         train()
         assert [tagged(model, [raw]) for raw in (campaign[3], newsletter[1])] == [0, 1]
@@ -101,6 +103,20 @@ def test_moving_mail_teaches_the_next_training_under_cron(public, config, instal
         assert f"model={load(str(model)).id}" in daemon.status_of(HAM)
     outsider = {"user": "daemon", "group": "daemon", "extra_groups": [], "executable": installed}
     assert "denied" in run("check", "--model", model, "-", input=HAM, expect=1, **outsider).stderr
+
+
+@pytest.mark.parametrize("login", ["One.Two-x@example.org", "o'neil%1@example.org"])
+def test_a_move_is_filed_as_learn_would_file_it(public, config, installed, login):
+    spool = public / "state/model.corrections"
+    spool.mkdir(0o700)
+    shutil.chown(spool, "mail", "mail")
+    with Dovecot(public / "dovecot", config, installed) as dovecot:
+        dovecot.deliver(login, [HAM])
+        dovecot.move(login, "INBOX", "1", "Junk")
+    ((path, is_spam, mailbox, when),) = pending(str(public / "state/model"))
+    assert (is_spam, mailbox, os.stat(path).st_mode & 0o777) == (True, login.lower(), 0o640)
+    assert when == pytest.approx(os.path.getmtime(path), abs=60)
+    assert Path(path).read_bytes().replace(b"\r", b"").endswith(HAM)
 
 
 def test_only_the_mail_group_may_file_corrections(public, config, installed):

@@ -1,8 +1,8 @@
-# Runs when a message is taken out of Junk. Throwing it away is no rescue, so add here any other
-# names that your users' Trash and Junk folders have.
+# Runs when a message is taken out of Junk. Throwing it away is no rescue.
 require ["vnd.dovecot.pipe", "copy", "imapsieve", "environment", "variables"];
 
 if environment :matches "imap.mailbox" [
+    {{discards}},
     "*Trash*", "*Deleted*", "Bin", "*Junk*", "*Spam*",
     "*Papierkorb*", "*Gelöschte*", "*Corbeille*", "*supprimés*", "*Papelera*", "*eliminados*",
     "*Cestino*", "*eliminata*", "*Lixeira*", "*Excluídos*", "*Prullenbak*", "*Verwijderde*",
@@ -13,5 +13,6 @@ if environment :matches "imap.mailbox" [
 }
 
 if environment :matches "imap.user" "*" {
-    pipe :copy "milterspam-learn" ["ham", "${1}"];
+    set :lower "login" "${1}";
+    pipe :copy "milterspam-learn" ["ham", "${login}"];
 }

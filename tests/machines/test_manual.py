@@ -14,7 +14,6 @@ from tests.rig.processes import REPO, wait_for
 SETUP = "/opt/milterspam/bin/milterspam setup"
 CONFIG = "/etc/milterspam/milterspam.yaml"
 _OWN_JUNK = """
-log_debug = category=sieve
 namespace inbox {
   prefix = INBOX.
   separator = .
@@ -178,6 +177,7 @@ def test_the_sites_own_sieve_settings_and_junk_folder_stay_in_force(host):
         host.put(f"/etc/own/{name}.sieve", script)
     host.put("/etc/dovecot/local.conf", _OWN_JUNK + OWN_RULES[host.suite])
     host.sh("chmod +x /etc/own/note; cp /etc/own/note{,2}")
+    host.sh("install -m 666 /dev/null /var/vmail/notes")
     host.sh("rm /etc/dovecot/conf.d/99-milterspam.conf; systemctl restart dovecot")
     assert "not in force" in host.faults("status")["dovecot"]["text"]
     said = host.sh(SETUP)
@@ -191,7 +191,6 @@ def test_the_sites_own_sieve_settings_and_junk_folder_stay_in_force(host):
     assert folders == ["INBOX.Böse Post"]
     host.move(mark, '"INBOX.B&APY-se Post"', "INBOX")
     host.move(mark, "INBOX", '"INBOX.B&APY-se Post"')
-    print(host.sh("journalctl -u dovecot -o cat -n 90; cat /var/vmail/notes"))
     assert host.corrections() == [("ham", USERS[0]), ("spam", USERS[0])]
     assert host.path("/var/vmail/notes").read_text().split() == ["before", "after", "moved"]
     if host.suite == "bookworm":

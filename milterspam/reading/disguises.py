@@ -8,6 +8,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from .memo import Memo
+
 # Han, kana and Hangul need no folding, and are passed over for speed.
 _UNUSUAL = re.compile(r"[^\x00-\x7f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]")
 _RUN = re.compile(r"[^\x00-\x7f]{2,32}")
@@ -17,6 +19,9 @@ _OTHER_ALPHABETS = r"\u0250-\u02af\u0370-\u058f\u13a0-\u13ff\u1d00-\u1d7f"
 _FOREIGN_LETTER = re.compile(f"[{_OTHER_ALPHABETS}]")
 _MIXED = re.compile(f"[A-Za-z][{_OTHER_ALPHABETS}]|[{_OTHER_ALPHABETS}][A-Za-z]")
 _WORD = re.compile(f"[A-Za-z{_OTHER_ALPHABETS}]+")
+_FOREIGN_WORD = re.compile(
+    f"(?<![A-Za-z])[A-Za-z]*+[{_OTHER_ALPHABETS}][A-Za-z{_OTHER_ALPHABETS}]*+"
+)
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u17b4\u17b5"
 _INVISIBLE = re.compile(
     rf"[\xad\u0300-\u036f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff"
@@ -34,14 +39,14 @@ def unmask(text: str) -> str:
     if text.isascii() or not _FOREIGN_LETTER.search(_beyond_ascii(text)) or not _MIXED.search(text):
         return text
     # Among Latin words, even a word made wholly of look-alikes is a disguise.
-    latin = [_as_latin(word) for word in _WORD.findall(text, 0, 2000)]
+    latin = [_AS_LATIN[word] for word in _WORD.findall(text, 0, 2000)]
     mostly_latin = latin.count(None) < len(latin) / 5
 
     def restore(word: re.Match[str]) -> str:
         is_suspect = mostly_latin or _MIXED.search(word[0])
-        return (is_suspect and _as_latin(word[0])) or word[0]
+        return (is_suspect and _AS_LATIN[word[0]]) or word[0]
 
-    return _WORD.sub(restore, text)
+    return _FOREIGN_WORD.sub(restore, text)
 
 
 def without_invisibles(text: str) -> str:
@@ -93,6 +98,9 @@ def _as_latin(word: str) -> str | None:
         return word
     letters = list(map(_latin_double, word))
     return "".join(letters) if all(letters) else None
+
+
+_AS_LATIN = Memo(_as_latin, 2**19)
 
 
 @lru_cache(2048)

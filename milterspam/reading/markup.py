@@ -6,6 +6,8 @@ from html import unescape
 from itertools import count
 from typing import NamedTuple
 
+import numpy as np
+
 from . import limits
 from .css.defaults import BLOCK_TAGS, RARE_TAGS
 
@@ -51,10 +53,7 @@ _ENDLESS_TAG = re.compile(
     # A tag that fails only for a `<` in quotes is kept, with that escaped.
     rf"([^{_SPACE}/<>]++(?>(?:{_ANY_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}})[{_SPACE}/]*+>)?"
 )
-_HARMLESS_CHARS = 40_000  # too few to hold a tag that costs much
-# In a longer text, such a tag goes far without a `>`, or has one in quotes. These are quick.
-_LONG_TAG = re.compile(r"<[^>]{3000}")
-_QUOTED_END = re.compile(r"""=\s*+(?:"[^">]*+>|'[^'>]*+>)""")
+_HARMLESS_ATTRIBUTES = 14_000  # too few to cost much, even if they are all in one tag
 # The parser copies each unclosed formatting element into every later paragraph, so 20 KB can
 # become gigabytes; and it merges the attributes of all `<body>` tags.
 _COPIED = frozenset((*_FORMATTING_TAGS, "body", "html"))
@@ -101,7 +100,7 @@ def prepared(html: str, most_chars: int, most_tags: int) -> Markup:
         tags = html.count("<")
     # A part among many has a small allowance, and so a small share of the harm.
     share = min(most_chars / limits.HTML_CHARS, 1)
-    if len(html) > _HARMLESS_CHARS * share and (_LONG_TAG.search(html) or _QUOTED_END.search(html)):
+    if _has_room_for_attributes(html, _HARMLESS_ATTRIBUTES * share):
         html = _ENDLESS_TAG.sub(_defused, html)
     found = _NOTABLE_TAG.findall(html)
     copied = [attributes for name, attributes in found if name.lower() in _COPIED]
@@ -117,6 +116,16 @@ def prepared(html: str, most_chars: int, most_tags: int) -> Markup:
         html = _ROOT_TAG.sub(lambda _: "<" if next(roots) < 4 else "<x-", html)
     html = _BLOCK_TAG.sub(f"{BREAK}<", html.replace(BREAK, " "))
     return Markup(html, rest, tags, rare_tags, is_cut, is_retagged)
+
+
+def _has_room_for_attributes(html: str, number: float) -> bool:
+    """Each follows a blank, a slash or a closing quote."""
+    if len(html) < 2 * number:
+        return False
+    codes = np.frombuffer(html.encode(errors="replace"), np.uint8)
+    is_blank = (codes == ord(" ")) | (codes == ord("/")) | (codes - ord("\t") < 5)
+    quotes = np.count_nonzero(codes == ord('"')) + np.count_nonzero(codes == ord("'"))
+    return bool(np.count_nonzero(is_blank[:-1] > is_blank[1:]) + quotes // 2 > number)
 
 
 def _defused(tag: re.Match[str]) -> str:

@@ -40,6 +40,7 @@ class Cascade:
         hinted = [*tree.css(defaults.hinted(rare_tags)), *filter(None, [tree.body])]
         hints = [defaults.hints(element, _tag(element)) for element in hinted]
         rules = [rule for text in sheet_texts for rule in sheets.RULES[quirks][text]]
+        rules = [rule for rule in rules if matcher.may_match(rule.selector)]
 
         blocks = {*inline, *hints, *(rule.block for rule in rules), defaults.LINK}
         hiding = _able_to_hide(blocks)
@@ -154,7 +155,7 @@ def _able_to_hide(blocks: Iterable[Block]) -> set[Block]:
 
 def _fill_in_variables(*lists: list[str]) -> None:
     """A custom property is given its last value, wherever in the page that is set."""
-    everything = ";".join(chain(*lists))
+    everything = ";".join(dict.fromkeys(chain(*lists)))
     if "--" not in everything or not _USE.search(everything):
         return
     values = dict(_VARIABLE.findall(everything))

@@ -21,6 +21,7 @@ _NAME = rf"(?!-?\d)(?>(?:[\w-]++|{_ESCAPE})+)"
 _ARGUMENT = r"\((?>(?:[^()]++|\([^()]*+\))*)\)"
 _SIMPLE = re.compile(rf"""[.#]?{_NAME}|\*|\[[^\]]++\]|::?{_NAME}(?:{_ARGUMENT})?""")
 _STEP = re.compile(rf"\s*+([>+~,]?)\s*+((?>(?:{_SIMPLE.pattern})+))")
+_PLAIN = re.compile(r"\s*+([.#]?[a-zA-Z][\w-]*+)\s*+")
 _PSEUDO_CLASS = re.compile(
     r":(?:root|empty|link|any-link|checked|(?:first|last|only)-(?:child|of-type)"
     r"|(?:not|is|where|has|nth-(?:last-)?(?:child|of-type))\(.*)",
@@ -44,10 +45,14 @@ class Compound(NamedTuple):
 class Selector(NamedTuple):
     compounds: tuple[Compound, ...]
     specificity: tuple[int, ...]
+    names: tuple[str, ...]  # the classes and ids of all its compounds
 
 
 def _selector_list(text: str) -> list[Selector]:
     """One invalid selector spoils the whole list."""
+    if plain := _PLAIN.fullmatch(text):
+        names: tuple[str, ...] = (plain[1],) if plain[1][0] in ".#" else ()
+        return [Selector((Compound("", plain[1], names),), _specificity([plain[1]]), names)]
     chains: list[list[tuple[str, list[str]]]] = [[]]
     text, at = text.rstrip(), 0
     while at < len(text):
@@ -64,7 +69,9 @@ def _selector_list(text: str) -> list[Selector]:
         if not all(map(_NEVER_AT_FIRST.fullmatch, others)):
             return []
         if not others:
-            found.append(Selector(tuple(_compound(*step) for step in chain), _specificity(simples)))
+            compounds = tuple(_compound(*step) for step in chain)
+            names = tuple(name for compound in compounds for name in compound.names)
+            found.append(Selector(compounds, _specificity(simples), names))
     return found
 
 
@@ -76,10 +83,12 @@ def _compound(combinator: str, simples: list[str]) -> Compound:
 
 
 def _is_endless(simple: str) -> bool:
+    if simple[0] != ":":
+        return False
     name, _, argument = simple.lower().partition("(")
     if name.startswith(":nth"):
         return "of" in argument
-    return name == ":has" or (name[0] == ":" and bool(_COMBINED.search(argument)))
+    return name == ":has" or bool(_COMBINED.search(argument))
 
 
 def _specificity(simples: list[str]) -> tuple[int, ...]:
@@ -115,10 +124,11 @@ class Matcher:
         self.steps_left = steps
         self._matches: dict[str, Elements] = {}
 
+    def may_match(self, selector: Selector) -> bool:
+        """Most of a sheet is for classes that the page does not use."""
+        return all(map(self._named, selector.names))
+
     def matches(self, selector: Selector) -> Elements:
-        for compound in selector.compounds:
-            if not all(map(self._named, compound.names)):
-                return {}
         found: Elements = {}
         for number, compound in enumerate(selector.compounds):
             if self.steps_left <= 0:

@@ -111,7 +111,7 @@ class Rules:
         plugins = dovecot.sieve_setting("sieve_plugins").split()
         extensions = dovecot.sieve_setting("sieve_global_extensions").split()
         # Naming it as global would take it from users whom the site has given it.
-        is_everyones = bool(dovecot.setting("sieve_extensions", _PIPE) == "yes") or any(
+        is_everyones = dovecot.setting("sieve_extensions", _PIPE) == "yes" or any(
             name.lstrip("+") == _PIPE for name in dovecot.sieve_setting("sieve_extensions").split()
         )
         if not is_everyones and _PIPE not in (name.lstrip("+") for name in extensions):

@@ -111,6 +111,9 @@ def _daemon_faults(daemon: dict[str, Any]) -> Iterator[Finding]:
     if daemon.get("build") != installed_build():
         text = f"the daemon ({daemon['version']}) runs other code than is installed ({__version__})"
         yield warning("daemon-version", text, "systemctl restart milterspam")
+    if trouble := daemon.get("corrections_trouble"):
+        text = f"corrections wait for the next training: {trouble}"
+        yield warning("recent-corrections", text, "let the daemon's group read MODEL.recent")
     if dropped := daemon["counts"].get("log_dropped"):
         text = f"{dropped:,} lines were dropped, since nothing was reading the daemon's log"
         yield warning("log", text, "mend the journal or the pipe; a restart clears the count")

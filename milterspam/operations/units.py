@@ -66,7 +66,8 @@ def unit_files(config_file: Path, config: Config, trainer: Trainer) -> dict[Path
     addresses = [value for value in vars(config).values() if isinstance(value, Address)]
     has_low_port = any(0 < address.port < _FIRST_FREE_PORT for address in addresses)
     folders = _daemon_folders(model, addresses)
-    writable = dict.fromkeys([*folders, f"{_POSTFIX_QUEUE}milterspam"])
+    told = [f"{model}.corrections", f"{model}.recent"] if config.spamd_tell else []
+    writable = dict.fromkeys([*folders, *told, f"{_POSTFIX_QUEUE}milterspam"])
     needed = sys.executable, __file__, str(config_file), model, *folders
     is_in_a_home = any(path.startswith(("/home/", "/root/")) for path in needed)
     is_remote = needs_network(_entries(config))
@@ -91,6 +92,7 @@ def unit_files(config_file: Path, config: Config, trainer: Trainer) -> dict[Path
         _MAKE_FOLDERS,
         model=shlex.quote(model),
         trainer=shlex.quote(trainer.user),
+        files_corrections=str(config.spamd_tell).lower(),
         usual_state=state_folder(Config()),
         daemon_folders="\n".join(
             shlex.join(["folder", folder, f"{DAEMON_USER}:{group}", mode])

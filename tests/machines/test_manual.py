@@ -2,16 +2,18 @@
 
 import json
 import re
+import socket
 
 import pytest
 
 from tests.rig.container import PYTHONS, blocks
-from tests.rig.mail import TEST_SPAM, maildir
+from tests.rig.mail import SPAM, TEST_SPAM, maildir
 from tests.rig.mail_host import USERS, MailHost, steps_in
 from tests.rig.needs import need_containers
 from tests.rig.processes import REPO, wait_for
 
 SETUP = "/opt/milterspam/bin/milterspam setup"
+STATUS = "/opt/milterspam/bin/milterspam status"
 CONFIG = "/etc/milterspam/milterspam.yaml"
 _OWN_JUNK = """
 namespace inbox {
@@ -99,6 +101,22 @@ def host(installed_host):
     """)
 
 
+@pytest.fixture
+def no_model(host):
+    host.sh("mv /var/lib/milterspam{,.aside}")
+    yield
+    host.sh("rm -r /var/lib/milterspam; mv /var/lib/milterspam{.aside,}")
+
+
+@pytest.fixture
+def system_users(host):
+    userdb = "userdb {\n driver = passwd\n}" if host.suite == "bookworm" else "userdb passwd {\n}"
+    host.put("/etc/dovecot/conf.d/00-users.conf", f"{userdb}\n")
+    host.sh("for name in ann bob; do useradd --create-home $name; chmod 700 /home/$name; done")
+    yield "ann", "bob"
+    host.sh("systemctl stop dovecot; for name in ann bob; do userdel -fr $name; done")
+
+
 def test_spam_lands_in_junk_a_move_teaches_and_all_survives_a_reboot(host):
     host.follow("docs/postfix.md", "Attach the milter")
     host.follow("docs/postfix.md", "See it work")
@@ -110,25 +128,24 @@ def test_spam_lands_in_junk_a_move_teaches_and_all_survives_a_reboot(host):
     host.wait_until_sound()
     assert "milterspam-train.timer" in host.sh("systemctl list-timers")
     assert host.deliver(host.writer.ham(1)[0])[0] == ["INBOX"]
-    folders, thrown_away = host.deliver(host.writer.spam(1)[0])
+    folders, thrown_away = host.deliver(host.spam())
     assert folders == ["Junk"]
     host.move(thrown_away, "Junk", "Trash")
     assert host.corrections() == []
 
-    campaign, newsletter = host.writer.series(7, like="ham"), host.writer.series(3, like="spam")
-    letters = [(*host.deliver(raw), "Junk") for raw in campaign[:3]]
-    letters.append((*host.deliver(newsletter[0]), "INBOX"))
-    assert (letters[0][0], letters[-1][0]) == (["INBOX"], ["Junk"])
-    for (folder,), mark, destination in letters:
-        host.move(mark, folder, destination)
+    campaign = host.writer.series(5, like="ham")
+    for folders, mark in list(map(host.deliver, campaign[:3])):
+        assert folders == ["INBOX"]
+        host.move(mark, "INBOX", "Junk")
+    host.move(host.deliver(rescued := host.spam())[1], "Junk", "INBOX")
     assert host.corrections() == [("spam", USERS[0])] * 3 + [("ham", USERS[0])]
-    assert json.loads(host.sh(f"{SETUP[:-6]} status --json"))["pending_corrections"] == 4
+    assert json.loads(host.sh(f"{STATUS} --json"))["pending_corrections"] == 4
     host.sh("systemctl start milterspam-train")
     assert host.corrections() == []
 
     host.reboot()
     host.wait_until_sound()
-    assert [host.deliver(raw)[0] for raw in (campaign[3], newsletter[1])] == [["Junk"], ["INBOX"]]
+    assert [host.deliver(raw)[0] for raw in (campaign[4], rescued)] == [["Junk"], ["INBOX"]]
     assert host.dovecot_errors() == []
 
 
@@ -198,6 +215,16 @@ def test_the_sites_own_sieve_settings_and_junk_folder_stay_in_force(host):
     host.sh("rm -r /var/vmail/example.org/one/Maildir/.B*")
 
 
+def test_spamd_on_its_own_port_may_file_corrections_when_told(host):
+    host.sh(f"printf 'spamd_socket: inet:783\\nspamd_tell: true\\n' >> {CONFIG}")
+    host.obey(host.sh(SETUP))
+    head = f"Message-class: spam\r\nSet: local\r\nUser: ann\r\nContent-length: {len(SPAM)}"
+    with host.connect(socket.create_connection, ("127.0.0.1", 783)) as client:
+        client.sendall(f"TELL SPAMC/1.5\r\n{head}\r\n\r\n".encode() + SPAM)
+        assert b"DidSet" in client.makefile("rb").read()
+    host.sh("systemctl start milterspam-train; ls /var/lib/milterspam/model.kept/ann/*.correction")
+
+
 def test_the_rules_can_be_declined(host):
     host.sh(f"{SETUP} --dovecot none && systemctl restart dovecot && {SETUP}")
     assert host.deliver(TEST_SPAM)[0] == ["INBOX"]
@@ -229,7 +256,7 @@ def test_the_training_page(host):
     maildir(home / "Maildir", host.writer.ham(120))
     maildir(home / "Maildir/.Junk", host.writer.spam(60))
     for name in "message", "missed", "newsletter":
-        host.put(f"/root/milterspam/{name}.eml", host.writer.spam(1)[0])
+        host.put(f"/root/milterspam/{name}.eml", host.spam())
     for heading in "From folders", "Every night", "Corrections":
         host.follow("docs/training.md", heading)
     assert [label for label, _ in host.corrections()] == ["spam", "ham"]
@@ -237,33 +264,25 @@ def test_the_training_page(host):
     assert host.corrections() == []
 
 
-def test_training_over_imap_gets_a_network(host):
+def test_training_over_imap_gets_a_network(host, no_model):
     host.put("/etc/milterspam/password", "secret\n")
     host.sh(f"""
         sed -i '/^mailboxes:/d' {CONFIG}
         echo 'mailboxes: ["imap://one%40example.org@127.0.0.1"]' >> {CONFIG}
         echo 'imap_password_file: /etc/milterspam/password' >> {CONFIG}
-        mv /var/lib/milterspam{{,.aside}}
     """)
-    try:
-        host.sh("systemctl start milterspam-train", 1)
-        host.obey(host.sh(SETUP))
-        host.wait_until_sound()
-    finally:
-        host.sh("rm -r /var/lib/milterspam; mv /var/lib/milterspam{.aside,}")
+    host.sh("systemctl start milterspam-train", 1)
+    host.obey(host.sh(SETUP))
+    host.wait_until_sound()
 
 
-def test_system_users_each_with_their_own_mailbox(host):
+def test_system_users_each_with_their_own_mailbox(host, system_users):
     """The training passes to another user, who takes over the model's folder."""
-    for name in "ann", "bob":
-        host.sh(f"useradd --create-home {name}; chmod 700 /home/{name}")
+    for name in system_users:
         maildir(host.path(f"/home/{name}/Maildir"), host.writer.ham(200))
         maildir(host.path(f"/home/{name}/Maildir/.Junk"), host.writer.spam(100))
         host.sh(f"chown -R {name}: /home/{name}")
-    userdb = (
-        "userdb {\n driver = passwd\n}\n" if host.suite == "bookworm" else "userdb passwd {\n}\n"
-    )
-    host.put("/etc/dovecot/conf.d/00-users.conf", userdb)
+    host.sh("systemctl restart dovecot")
     host.sh(f"""sed -i 's|^mailboxes:.*|mailboxes: ["/home/*/Maildir"]|' {CONFIG}""")
     assert "units" in host.faults()
     host.obey(host.sh(SETUP))
@@ -278,3 +297,19 @@ def test_system_users_each_with_their_own_mailbox(host):
     owners = host.sh("cd /var/lib/milterspam; stat -c %U model model.kept model.history")
     assert owners.split() == ["mail", "mail", "milterspam"]
     host.wait_until_sound()
+
+
+def test_system_users_with_a_dbox_store(host, system_users, no_model):
+    host.configure_dovecot("sdbox")
+    for name in system_users:
+        with host.reading("INBOX", name) as client:
+            client.create("Junk")
+            for folder, mail in ("INBOX", host.writer.ham(20)), ("Junk", host.writer.spam(20)):
+                for raw in mail:
+                    client.append(folder, r"\Seen", None, raw)
+    host.sh(f"sed -i '/^mailboxes:/d' {CONFIG}; rm -rf /var/lib/milterspam")
+    said = host.sh(f"{SETUP} --mailboxes 'doveadm:/home/*/sdbox'")
+    assert "as root" in said.partition("Now run")[0]
+    host.obey(said)
+    host.wait_until_sound()
+    assert "40 spam and 40 ham" in host.sh(STATUS)

@@ -46,6 +46,12 @@ dpkg-deb -Znone --build /root/next .
 """
 
 
+def test_the_readme_gives_the_same_commands():
+    (short,) = (block for block in blocks("README.md") if "make deb" in block)
+    commands = short.partition("#")[0].strip().replace(" && ", "\n")
+    assert commands == "".join(blocks(PAGE, "The Debian package")).strip()
+
+
 @functools.cache
 def package(suite):
     with Machine(suite) as builder:
@@ -80,7 +86,7 @@ def test_install_upgrade_under_steady_mail_and_remove(suite):
         assert [step.split()[0] for step in steps_in(said)] == ["postconf"]
         host.obey(said)
         host.wait_until_sound()
-        folders, mark = host.deliver(host.writer.spam(1)[0])
+        folders, mark = host.deliver(host.spam())
         assert folders == ["Junk"]
         host.move(mark, "Junk", "INBOX")
         assert host.corrections() == [("ham", USERS[0])]
@@ -148,14 +154,14 @@ def test_a_new_server_with_an_encrypted_dbox_store_beside_another_filter(suite):
         host.wait_until_sound()
         assert (status(host)["model"]["spam"], status(host)["model"]["ham"]) == (60, 200)
 
-        assert host.deliver(host.writer.spam(1)[0])[0] == ["INBOX"]
+        assert host.deliver(host.spam())[0] == ["INBOX"]
         comparing = blocks("docs/moving.md", "1. Run beside it")[0]
         assert len(host.sh(comparing.replace("-A", f"-u {USERS[0]}")).splitlines()) == 1
         host.sh("postconf -e 'smtpd_milters = { inet:127.0.0.1:8895, default_action=accept }'")
         host.sh("postfix reload")
         host.follow("docs/moving.md", "3. Switch")
         wait_for(lambda: not status(host)["daemon"]["observe"])
-        assert host.deliver(host.writer.spam(1)[0])[0] == ["Junk"]
+        assert host.deliver(host.spam())[0] == ["Junk"]
 
 
 def install_the_last_release(host):
@@ -185,7 +191,7 @@ def install_the_last_release(host):
 
 def report_a_message(host):
     before = len(host.corrections())
-    folders, mark = host.deliver(host.writer.spam(1)[0])
+    folders, mark = host.deliver(host.spam())
     assert folders == ["Junk"]
     host.move(mark, "Junk", "INBOX")
     assert host.corrections()[before:] == [("ham", USERS[0])]

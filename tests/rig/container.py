@@ -41,6 +41,12 @@ def output(*command, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, **options).stdout
 
 
+def mirror():
+    """Debian's, as this machine's apt has it. Empty on another system."""
+    uris = output("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian", text=True)
+    return uris.partition("\n")[0]
+
+
 def blocks(page, heading=""):
     """The shell blocks of a page of the manual, or of one section of it."""
     text = (REPO / page).read_text()
@@ -65,9 +71,7 @@ def _system(suite):
     with _cached(suite, _PACKAGES) as (root, is_stale):
         if is_stale:
             shutil.rmtree(root, ignore_errors=True)
-            uris = output("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian")
-            mirror = uris.split()[0]
-            output("unshare", "--mount", "debootstrap", "--variant=minbase", suite, root, mirror)
+            output("unshare", "--mount", "debootstrap", "--variant=minbase", suite, root, mirror())
             (no_starts := root / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")
             no_starts.chmod(0o755)
             install = "apt-get", "install", "-qq", "--no-install-recommends", *_PACKAGES.split()

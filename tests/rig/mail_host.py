@@ -57,6 +57,7 @@ class MailHost(Machine):
     def __init__(self, suite):
         super().__init__(suite)
         self.suite, self.writer = suite, Writer(distinctness=0.5)
+        self._blatant = Writer(distinctness=1)  # in the same language
 
     def open_for_mail(self, driver="maildir", more=""):
         self.sh(_SITE)
@@ -75,6 +76,11 @@ class MailHost(Machine):
             maildir(root, self.writer.ham(200))
             maildir(root / ".Junk", self.writer.spam(100))
         self.sh("chown -R vmail: /var/vmail")
+
+    def spam(self):
+        """A message that no trained model would miss."""
+        bodies = (raw.partition(b"\n\n")[2] for raw in self._blatant.spam(3))
+        return self.writer.about(b" ".join(bodies).decode().split())
 
     def follow(self, page, heading, block=0):
         """As the manual says, `milterspam` stands for the installed program."""

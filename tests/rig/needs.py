@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from .container import RELEASED
+from .container import RELEASED, mirror
 from .mtas import NOBODY
 from .processes import REPO
 
@@ -22,6 +22,8 @@ def need(*programs, root=False):
 
 def need_containers():
     need("systemd-nspawn", "debootstrap", "nsenter", "apt-get", "git", root=True)
+    if not mirror():
+        pytest.skip("needs Debian, and `apt-get update`")
     if subprocess.run(["git", "-C", REPO, "cat-file", "-e", RELEASED]).returncode:
         pytest.skip("needs a clone that holds the last release")
 

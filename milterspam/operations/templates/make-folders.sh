@@ -22,3 +22,9 @@ fi
 folder "$model.corrections" "$trainer:" 700
 folder "$model.recent" "$trainer:milterspam" 2750
 {{daemon_folders}}
+
+# Under `spamd_tell` the daemon files corrections too. chmod follows links, so root does not run it.
+if {{files_corrections}}; then
+    setpriv --reuid="$trainer" --regid=milterspam --clear-groups \
+        sh -c 'chgrp milterspam "$@" && chmod g+rwx "$@"' sh "$model.corrections" "$model.recent"
+fi

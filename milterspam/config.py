@@ -5,7 +5,9 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from .address import Address, parse_address
@@ -104,15 +106,24 @@ def _network(text: str) -> Network:
         raise ValueError("must be an address or a network, such as 192.0.2.0/24") from None
 
 
+def one_spelling(address: str) -> str:
+    """In lower case, with its domain in Punycode and without a final dot."""
+    local, at, domain = address.lower().rstrip(".").rpartition("@")
+    if not domain.isascii() and "." in domain:
+        with suppress(UnicodeError):
+            domain = ".".join(label.encode("idna").decode() for label in domain.split("."))
+    return f"{local}{at}{domain}"
+
+
 def _mail_pattern(text: str) -> str:
     if not re.fullmatch(r"[^\s,;<>*@]*@?[^\s,;<>*@]+", text.removeprefix("*")):
         raise ValueError("must be one address (a@example.org), @example.org, or a local part")
-    return text.removeprefix("*").lower()
+    return one_spelling(text.removeprefix("*"))
 
 
 def _sender_pattern(text: str) -> str:
     if re.fullmatch(r"(\*@)?\*?(\.[^\s,;<>*@.]+)+", text):
-        return text.lstrip("*@").lower()
+        return one_spelling(text.lstrip("*@"))
     return _address_or_domain(text)
 
 
@@ -312,6 +323,10 @@ class Config:
     def history_file(self) -> str:
         """Empty where none is kept."""
         return f"{self.model}.history/history.sqlite" if self.history == "auto" else self.history
+
+    @cached_property
+    def recipients_by_name(self) -> Mapping[str, RecipientRules]:
+        return {entry.name: entry for entry in self.recipients}
 
     def part(self, kind: type[T]) -> T:
         """The few settings that one part uses: `kind` is a NamedTuple with their names."""

@@ -1,12 +1,14 @@
 """What is done with a message: the header edits or the SMTP reply."""
 
 import ipaddress
+import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from .config import SPAM_SCORE, Config, Network
-from .judgement import SPAM, Judgement, KeyFields, Reason, Verdict
+from .config import SPAM_SCORE, Config, Network, RecipientRules
+from .judgement import SPAM, UNSURE, Judgement, KeyFields, Reason, Verdict
+from .rules import entries_for, is_listed
 
 SPAM_HEADERS = ("X-Spam", "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level")
 OBSERVER_HEADER = "X-Milterspam"
@@ -20,6 +22,8 @@ class Policy(NamedTuple):
     quarantine_score: float | None
     subject_tag: str
     exempt_recipients: tuple[str, ...]
+    recipients_by_name: Mapping[str, RecipientRules]
+    login_quarantine_score: float | None
 
 
 class Edit(NamedTuple):
@@ -38,7 +42,9 @@ class Action(NamedTuple):
 
 
 def decide(judgement: Judgement, policy: Policy) -> Action:
-    verdict, envelope = judgement.verdict, judgement.envelope
+    verdict = judgement.verdict
+    if judgement.reason is Reason.LOGIN:  # its header is that of any trusted mail
+        verdict = Verdict(UNSURE, state=Reason.TRUSTED.value, model=verdict.model)
     present, subject = judgement.fields.ours, judgement.fields.subject
     if judgement.reason is Reason.UPHELD:
         return Action("upheld", _upholding(present, policy.observe))
@@ -48,16 +54,8 @@ def decide(judgement: Judgement, policy: Policy) -> Action:
         return Action("observed", [*removals, Edit(OBSERVER_HEADER, 0, status)])
 
     is_spam = verdict.label == SPAM
-    is_exempt = is_spam and (
-        judgement.tag_only
-        or not envelope.may_refuse
-        or any(is_listed(to, policy.exempt_recipients) for to in envelope.recipients)
-    )
-
-    def reaches(line: float | None) -> bool:
-        return is_spam and not is_exempt and line is not None and verdict.score >= line
-
-    if reaches(policy.reject_score):
+    refusal = _refusal(judgement, policy) if judgement.verdict.label == SPAM else None
+    if refusal == "rejected":
         return Action("rejected", reply=policy.reject_text or Config.reject_text)
     stars = b"*" * min(int(shown_score(verdict.score, policy)), _MOST_STARS)
     values = (b"Yes" if is_spam else b"No", b"YES" * is_spam, status, stars)
@@ -68,9 +66,34 @@ def decide(judgement: Judgement, policy: Policy) -> Action:
             edits.append(Edit("Subject", 0, tag))
         elif not subject.lstrip().startswith(tag):
             edits.append(Edit("Subject", 1, (tag + b" " + subject.lstrip()).rstrip()))
-    if reaches(policy.quarantine_score):
-        return Action("held", edits, hold_reason=f"milterspam: {status.decode()}")
+    if refusal == "held":
+        reason = f"milterspam: {status_text(judgement.verdict, policy)}"
+        return Action("held", edits, hold_reason=reason)
     return Action("tagged" if is_spam else "passed", edits)
+
+
+def _refusal(judgement: Judgement, policy: Policy) -> str | None:
+    """Whether spam is "rejected" or "held". Neither, unless every recipient would have it so."""
+    envelope, score = judgement.envelope, judgement.firm_score
+    if judgement.tag_only or not envelope.may_refuse:
+        return None
+    if judgement.reason is Reason.LOGIN:  # a thief chooses the recipients, so none is exempt
+        return "held" if score >= (policy.login_quarantine_score or math.inf) else None
+    if not (policy.reject_score or policy.quarantine_score or policy.recipients_by_name):
+        return None
+
+    def answer(recipient: str) -> str | None:
+        if is_listed(recipient, policy.exempt_recipients):
+            return None
+        reject, hold = policy.reject_score or math.inf, policy.quarantine_score or math.inf
+        for entry in reversed(entries_for(recipient, policy.recipients_by_name)):
+            reject, hold = entry.reject_score or reject, entry.quarantine_score or hold
+        if judgement.reason is Reason.BLOCKED:
+            return "rejected" if reject < math.inf else None
+        return "rejected" if score >= reject else "held" if score >= hold else None
+
+    answers = set(map(answer, envelope.recipients or [""]))
+    return answers.pop() if len(answers) == 1 else None
 
 
 def status_text(verdict: Verdict, policy: Policy) -> str:
@@ -78,7 +101,9 @@ def status_text(verdict: Verdict, policy: Policy) -> str:
     text = f"{answer}, score={shown_score(verdict.score, policy):.1f} required={SPAM_SCORE}"
     if verdict.model:
         text += f" model={verdict.model}"
-    return f"{text} state={verdict.state}" if verdict.state else text
+    if verdict.state:
+        text += f" state={verdict.state}"
+    return f"{text} rule={verdict.rule}" if verdict.rule else text
 
 
 def shown_score(score: float, policy: Policy) -> float:
@@ -111,16 +136,6 @@ def _removals(names: Sequence[str], present: Mapping[str, Sequence[bool]]) -> li
         for name in (names if present else ())
         for number in range(len(present.get(name.lower(), ())), 0, -1)
     ]
-
-
-def is_listed(address: str, patterns: tuple[str, ...]) -> bool:
-    if not patterns:
-        return False
-    local, at, domain = address.lower().rpartition("@")
-    if not at:
-        local, domain = domain, ""
-    users = {local, local.partition("+")[0]}
-    return not {f"@{domain}", *users, *(f"{user}@{domain}" for user in users)}.isdisjoint(patterns)
 
 
 @lru_cache(1024)

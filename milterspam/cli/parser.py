@@ -103,10 +103,11 @@ def build_parser() -> argparse.ArgumentParser:
 
     add = command("history", "find past verdicts", "model", "json", "history").add_argument
     add("--id", metavar="ID", help="a queue id or Message-ID")
-    add("--sender", metavar="X", help="an address or @domain")
-    add("--recipient", metavar="X", help="an address or @domain")
-    add("--verdict", metavar="V", help="spam, ham or unsure")
+    for flag in "--sender", "--recipient":
+        add(flag, metavar="X", help="an address, @domain, domain, or part of an address")
+    add("--verdict", metavar="V", help="spam, ham, unsure, or an action such as rejected")
     add("--since", metavar="7d", help="how far back to look")
+    add("--all", action="store_true", help="list every match, not just the latest")
     add("--summary", action="store_true", help="each day's volume, spam and corrections")
     add("--erase", metavar="RECIPIENT", help="remove all that is recorded of this recipient")
 
@@ -135,15 +136,22 @@ def build_parser() -> argparse.ArgumentParser:
     add("--features", dest="sizes", metavar="50,100,...", help="default: 50 to all")
     add("--figures", metavar="DIR", help="draw the four figures here")
 
-    learn = command(
-        "learn", "correct a verdict, at once and for the next training", "model", "json"
-    )
+    learn = command("learn", "file a correction, which counts at once", "model", "json")
     label = learn.add_mutually_exclusive_group(required=True)
     label.add_argument("--spam", action="store_true", help="the mail is spam")
     label.add_argument("--ham", action="store_true", help="the mail is good")
     label.add_argument("--list", action="store_true", help="show the corrections, with their ids")
     label.add_argument("--undo", metavar="ID", nargs="+", help="take these corrections back")
-    learn.add_argument("--mailbox", metavar="NAME", help="whose vote it is (default: yours)")
+    label.add_argument(
+        "--pending",
+        action="store_true",
+        help="make corrections that a hook has spooled count at once",
+    )
+    learn.add_argument(
+        "--mailbox",
+        metavar="NAME",
+        help="whose report it is (default: the administrator's, or else yours)",
+    )
     learn.add_argument(
         "--attached",
         action="store_true",

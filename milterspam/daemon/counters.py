@@ -3,19 +3,30 @@
 import mmap
 from bisect import bisect_left
 
-from ..judgement import Judgement
+from ..judgement import Judgement, Reason
 
 VERDICTS = ("spam", "ham", "unsure")
 STATES = ("untrained", "thin", "trusted", "allowed", "error")
+SENDER_STATES = ("blocked", "wanted", "junked")
 ACTIONS = ("passed", "tagged", "observed", "held", "rejected", "upheld")
-FAULTS = ("protocol", "connection_limit", "buffer_limit", "idle", "worker_died", "log_dropped")
+FAULTS = (
+    "protocol",
+    "connection_limit",
+    "buffer_limit",
+    "idle",
+    "worker_died",
+    "log_dropped",
+    "history_dropped",
+)
 SCORE_BOUNDS = (-10.0, -5.0, 0.0, 2.5, 5.0, 7.5, 10.0, 15.0)
 SECONDS_BOUNDS = (0.0005, 0.001, 0.002, 0.005, 0.02, 0.1, 0.5, 1.0)
 
-_NAMES = (*VERDICTS, *STATES, *ACTIONS, *FAULTS, "authenticated", "score_sum", "seconds_sum")
+_SUMS = ("score_sum", "login_score_sum", "seconds_sum")
+_NAMES = (*VERDICTS, *STATES, *ACTIONS, *FAULTS, *SENDER_STATES, "authenticated", *_SUMS)
 _PLACES = {name: place for place, name in enumerate(_NAMES)}
 _SCORES = len(_NAMES)
-_SECONDS = _SCORES + len(SCORE_BOUNDS) + 1
+_LOGIN_SCORES = _SCORES + len(SCORE_BOUNDS) + 1
+_SECONDS = _LOGIN_SCORES + len(SCORE_BOUNDS) + 1
 _HEARTBEAT = _SECONDS + len(SECONDS_BOUNDS) + 1
 _WIDTH = _HEARTBEAT + 1
 SUPERVISOR_ROW, METRICS_ROW, FIRST_WORKER_ROW = 0, 1, 2
@@ -40,7 +51,10 @@ class Counters:
         row[_PLACES[action]] += 1
         row[_PLACES["seconds_sum"]] += seconds
         row[_SECONDS + bisect_left(SECONDS_BOUNDS, seconds)] += 1
-        if verdict.state:
+        if judgement.reason is Reason.LOGIN:
+            row[_PLACES["login_score_sum"]] += verdict.score
+            row[_LOGIN_SCORES + bisect_left(SCORE_BOUNDS, verdict.score)] += 1
+        elif verdict.state:
             row[_PLACES[verdict.state]] += 1
         else:
             row[_PLACES["score_sum"]] += verdict.score
@@ -56,7 +70,10 @@ class Counters:
         return self._sum(_PLACES[name])
 
     def score_buckets(self) -> list[float]:
-        return list(map(self._sum, range(_SCORES, _SECONDS)))
+        return list(map(self._sum, range(_SCORES, _LOGIN_SCORES)))
+
+    def login_score_buckets(self) -> list[float]:
+        return list(map(self._sum, range(_LOGIN_SCORES, _SECONDS)))
 
     def seconds_buckets(self) -> list[float]:
         return list(map(self._sum, range(_SECONDS, _HEARTBEAT)))

@@ -13,9 +13,11 @@ def log_line(judgement: Judgement, shown_score: float, action: str, seconds: flo
     return (
         f"{_word(envelope.queue_id) or 'NOQUEUE'}:"
         f" client={envelope.client_name or 'unknown'}[{envelope.client_address}]"
+        f"{envelope.login and ' login='}{_word(envelope.login)}"
         f" from=<{_word(envelope.sender)}> to={','.join(recipients)}"
         f" message-id=<{_word(judgement.fields.message_id)}>"
         f" verdict={verdict.label}{verdict.state and ' state='}{verdict.state}"
+        f"{verdict.rule and ' rule='}{verdict.rule}"
         f" score={shown_score:.1f} action={action} time={seconds * 1000:.1f}ms"
     )
 

@@ -18,6 +18,7 @@ _COUNTERS = (
     ("messages", "Messages, by verdict", "verdict", counters.VERDICTS),
     ("actions", "Messages, by what was done with them", "action", counters.ACTIONS),
     ("unscored", "Unsure messages, by reason", "state", counters.STATES),
+    ("by_sender", "Verdicts that the sender decided, by reason", "state", counters.SENDER_STATES),
     ("errors", "Faults of the daemon", "kind", counters.FAULTS),
 )
 
@@ -35,6 +36,13 @@ class _Totals(Collector):
             yield family
         for name, meaning, bounds, counts, total in (
             ("score", "Scores", counters.SCORE_BOUNDS, shared.score_buckets(), "score_sum"),
+            (
+                "login_score",
+                "Scores of SASL users' mail",
+                counters.SCORE_BOUNDS,
+                shared.login_score_buckets(),
+                "login_score_sum",
+            ),
             (
                 "latency_seconds",
                 "From the end of a message to its verdict",

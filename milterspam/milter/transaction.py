@@ -6,7 +6,7 @@ import re
 from ..daemon.key_fields import KEY_NAMES, KeyFieldPicker, unbracketed
 from ..daemon.service import Service
 from ..daemon.spool import LARGE_MESSAGE, Spool
-from ..judgement import Envelope
+from ..judgement import Envelope, Via
 from ..policy import OBSERVER_HEADER, Action, Edit
 
 _KEY_NAME = re.compile(rb"\n(%b)[ \t]*(?=\n)" % KEY_NAMES)
@@ -85,6 +85,7 @@ class Transaction:
             self._login,
             unbracketed(queue_id),
             may_refuse=not self._is_command_line,  # that would bounce it
+            via=Via.MILTER,
         )
         return self._service.judge(self._spool, envelope, self._fields.picked()).action
 

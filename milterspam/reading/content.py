@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from . import allowance, html, limits, links, relays, texts
+from . import allowance, authentication, credit, html, limits, links, relays, texts
+from .authentication import Origin
 from .disguises import unmask
 from .entities import Entity
 from .fields import Fields
@@ -27,9 +28,10 @@ class Content(NamedTuple):
     author: str  # the From field as a mail client shows it
     message_id: str  # as written, with its brackets
     fields: Fields  # of the top header
+    origin: Origin
 
 
-def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
+def extract(raw: bytes, max_bytes: int, subject_tag: str, authserv_id: str = "") -> Content:
     message = Message(raw[:max_bytes])
     fields, parts = message.fields, message.parts
     route = relays.route(fields.all_raw("received"))
@@ -50,6 +52,7 @@ def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
         seen.marks.extend(links.marks(seen_links, seen.pictures, header.sender_site))
     if hidden or unseen.links or unseen.pictures:
         unseen.marks.extend(links.places(unseen.links or links.in_text(hidden), unseen.pictures))
+    origin = _credited(header, fields, route.hops, authserv_id, unseen.marks)
     return Content(
         subject=unmask(header.subject),
         body=body,
@@ -64,7 +67,24 @@ def extract(raw: bytes, max_bytes: int, subject_tag: str) -> Content:
         author=header.author,
         message_id=fields.get("message-id"),
         fields=fields,
+        origin=origin,
     )
+
+
+def _credited(
+    header: Header, fields: Fields, hops: list[relays.Hop], authserv_id: str, hidden: list[str]
+) -> Origin:
+    """Gives the header its marks for who wrote and who signed."""
+    results = authentication.results(fields, authserv_id)
+    origin = results.origin(header.sender, header.sender_site, hops[0].site if hops else "")
+    if header.author:
+        via = origin.client_site or (hops[0].marks[1].removeprefix("relay:") if hops else "inside")
+        credit.author_marks(origin, via, bool(authserv_id), header.marks, hidden)
+    if header.signers or results.own or results.failures:
+        credit.signer_marks(origin, header.signers, results, header.marks, hidden)
+    if origin.has_failed:
+        header.passages = [passage for passage in header.passages if passage[0] != "from"]
+    return origin
 
 
 def _read(parts: list[Entity], into: Matter, unseen: Matter) -> None:

@@ -20,7 +20,7 @@ _IGNORED = re.compile(
     r"|.*(?:delivered-to|original-to|envelope|apparently-to|delivery-|rcpt)|arc-|auth.*-results"
     r"|x-(?:sieve|status|uid|keywords|imap|tuid|offlineimap|mozilla|evolution|gmail|label|mime-auto)"
     r"|x-(?:authentication-warning|greylist|policy|amavis|dkim|dmarc|spf|dcc|razor|pyzor|sa-|rbl)"
-    r"|dmarc-|.*(?:spam|junk|virus|bogosity|scan|filter|milter|crm114|quarantine|fetchmail|getmail)"
+    r"|dkim-signature|dmarc-|.*(?:spam|junk|virus|bogosity|scan|filter|milter|crm114|quarantine|fetchmail|getmail)"
 )
 _FILTER_TAG = r"[\[{(*]+ ?(?:(?:possible|probable|suspected) )?(?:spam|junk)\??[ \d.:]*[\]})*]+"
 _SENDMAIL_ID = re.compile(r"\s*<\d{12}\.\w+@")
@@ -56,6 +56,7 @@ class Header:
         # Clients differ in which of two such fields they show, so none stands for the others.
         subjects, authors = [self._get("subject")], [self._get("from")]
         self.sender = self.sender_site = self.rivals = ""
+        self.signers: list[str] = []  # the sites that its DKIM signatures name
         if fields.is_repeated("subject") or fields.is_repeated("from"):
             subjects, authors = self._each("subject"), self._each("from")
             self.rivals = " ".join(
@@ -99,8 +100,7 @@ class Header:
                 self.marks += f"{name}:{other}", f"{name}:{self._relation(other)}"
         for signature in self._fields.all_raw("dkim-signature")[:3]:
             if signer := _SIGNER.search(signature, 0, limits.FIELD_CHARS):
-                other = site(signer[1].lower())
-                self.marks += f"dkim:{other}", f"dkim:{self._relation(other)}"
+                self.signers.append(site(signer[1].lower()))
         return user, domain
 
     def _recipients(self, author: tuple[str, str]) -> None:
@@ -148,8 +148,8 @@ def subject_and_sender(raw: bytes) -> tuple[str, str]:
 def _mailbox(raw: str) -> _Mailbox:
     text = raw if raw.isascii() else raw.encode("latin-1", "replace").decode(errors="replace")
     user, domain = only_address(text) if len(raw) <= 8 * limits.FIELD_CHARS else ("", "")
-    marks = f"from:{user}@{domain}", f"from:{site(domain)}", f"from:.{domain.rpartition('.')[2]}"
-    return _Mailbox(user, domain, site(domain), (*marks, f"from-user:{shape(user)}"))
+    marks = f"from:.{domain.rpartition('.')[2]}", f"from-user:{shape(user)}"
+    return _Mailbox(user, domain, site(domain), marks)
 
 
 def _layout(description: str) -> _Layout:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..daemon.key_fields import unbracketed
 from ..errors import UserError
-from ..judgement import Envelope
+from ..judgement import Envelope, Via
 
 LONGEST_HEAD = 2**13
 LARGEST_MESSAGE = 2**28  # spamc's own limit
@@ -69,7 +69,8 @@ def check_size(size: int) -> None:
 
 def envelope_of(request: Request, opening: bytes) -> Envelope:
     """No client and no login, so no mail is trusted. Only Exim's own lines name a sender."""
+    sender, recipients = "", [request.user] if request.user else []
     if request.is_exims and (found := _EXIMS_LINES.match(opening)):
         recipients = list(map(unbracketed, _LISTED_ADDRESS.findall(found[2])))
-        return Envelope("", unbracketed(found[1] or b""), recipients, may_refuse=False)
-    return Envelope(recipients=[request.user] if request.user else [], may_refuse=False)
+        sender = unbracketed(found[1] or b"")
+    return Envelope("", sender, recipients, may_refuse=False, via=Via.SPAMD)

@@ -198,4 +198,6 @@ def _spam_line(outcome: Outcome) -> bytes:
         is_spam, score = False, 0.0
     elif outcome.judgement.tag_only:
         score = min(score, SPAM_SCORE)
+    elif outcome.judgement.extra_clues:
+        score = min(score, max(outcome.judgement.firm_score, SPAM_SCORE))
     return f"Spam: {is_spam} ; {score:.1f} / {SPAM_SCORE}\r\n".encode()

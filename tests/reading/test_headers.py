@@ -102,8 +102,8 @@ def test_who_signed_it_and_where_replies_go():
     def marks(field):
         return tokens(raw(f"From: a@example.net\n{field}"))
 
-    assert {"dkim:example.net", "dkim:sender's site"} <= marks("DKIM-Signature: d=a.example.net;")
-    assert {"dkim:example.com", "dkim:another site"} <= marks("DKIM-Signature: v=1; d=example.com")
+    assert "claimed-dkim:example.net" in marks("DKIM-Signature: d=a.example.net;")
+    assert "claimed-dkim:example.com" in marks("DKIM-Signature: v=1; d=example.com")
     assert {"reply-to:example.net", "reply-to:sender's site"} <= marks("Reply-To: b@a.example.net")
     assert {"reply-to:example.com", "reply-to:another site"} <= marks("Reply-To: <b@example.com>")
 

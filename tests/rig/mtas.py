@@ -169,11 +169,11 @@ class Postfix(_Mta):
     def control(self, action):
         subprocess.run(["postfix", "-c", self.folder, action], check=True, capture_output=True)
 
-    def connect(self, remote=True, login=""):
+    def connect(self, remote=True, login="", name="client.example.net", address="203.0.113.9"):
         client = smtplib.SMTP("127.0.0.1", self.port, "client.example.net", 120)
         if remote:
             client.ehlo()
-            attributes = "NAME=client.example.net ADDR=203.0.113.9" + (login and f" LOGIN={login}")
+            attributes = f"NAME={name} ADDR={address}" + (login and f" LOGIN={login}")
             assert client.docmd("XCLIENT", attributes)[0] == 220
             client.ehlo()
         return client

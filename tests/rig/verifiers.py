@@ -1,0 +1,67 @@
+"""OpenDKIM and OpenDMARC, with a DNS server that knows bank.example and shop.example.
+
+It takes port 53 and binds over /etc/resolv.conf, so it runs only in namespaces of its own.
+"""
+
+import contextlib
+import os
+import subprocess
+from pathlib import Path
+
+from .processes import free_port, is_listening, running
+
+IN_NAMESPACES = ["unshare", "--net", "--mount", "env", "OWN_NAMESPACES=1"]
+BANKS_ADDRESS = "198.51.100.7"
+
+_OPENDKIM = """\
+Socket inet:{port}@127.0.0.1
+Background no
+Nameservers 127.0.0.1
+Canonicalization relaxed/simple
+Domain bank.example,shop.example
+Selector s
+KeyFile {folder}/key
+RequireSafeKeys no
+"""
+_OPENDMARC = "Socket inet:{port}@127.0.0.1\nBackground false\n"
+
+
+@contextlib.contextmanager
+def dns(folder: Path):
+    """shop.example has a DKIM key, but no SPF or DMARC record."""
+    assert os.environ.get("OWN_NAMESPACES")
+    (folder / "resolv.conf").write_text("nameserver 127.0.0.1\n")
+    script = (
+        "ip link set lo up && mount --bind resolv.conf /etc/resolv.conf && "
+        "openssl genrsa -out key 1024 && openssl rsa -in key -pubout"
+    )
+    done = subprocess.run(script, shell=True, cwd=folder, check=True, capture_output=True)
+    key = "".join(done.stdout.decode().splitlines()[1:-1])
+    records = {
+        "s._domainkey.bank.example": f"v=DKIM1; k=rsa; p={key}",
+        "s._domainkey.shop.example": f"v=DKIM1; k=rsa; p={key}",
+        "_dmarc.bank.example": "v=DMARC1; p=reject",
+        "bank.example": f"v=spf1 ip4:{BANKS_ADDRESS} -all",
+    }
+    command = ["dnsmasq", "-d", "-C", "/dev/null", "--no-resolv", "--no-hosts", "--local=/#/"]
+    command += ["--listen-address=127.0.0.1", "--bind-interfaces"]
+    command += [f"--txt-record={name},{text}" for name, text in records.items()]
+    with running(command, lambda: is_listening(53)):
+        yield
+
+
+@contextlib.contextmanager
+def verifiers(folder: Path, opendkim="", opendmarc=""):
+    """Yields their two entries of smtpd_milters. Mail from localhost is signed."""
+    with contextlib.ExitStack() as stack:
+        sockets = []
+        for name, flag, text in (
+            ("opendkim", "-x", _OPENDKIM + opendkim),
+            ("opendmarc", "-c", _OPENDMARC + opendmarc),
+        ):
+            port, path = free_port(), folder / f"{name}.conf"
+            path.write_text(text.format(port=port, folder=folder))
+            command = [name, "-f", flag, path]
+            stack.enter_context(running(command, lambda port=port: is_listening(port), stderr=None))
+            sockets.append(f"inet:127.0.0.1:{port}")
+        yield ", ".join(sockets)

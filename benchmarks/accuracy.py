@@ -36,31 +36,35 @@ def rates(results):
     return f"{np.mean(ham):9.3%}{np.mean(spam):13.1%}{top:13.1f}"
 
 
+def compare(space, flags=(), without_received=False):
+    print("corpus          1-AUC  best peer   ratio  ham lost  spam missed  highest ham")
+    ratios, pooled = [], []
+    for name, peer in BEST_PEER.items():
+        rows = space.rows(name)
+        if without_received:
+            rows = [(is_spam, _RECEIVED.sub(b"", path.read_bytes())) for is_spam, path in rows]
+        results = rolling(space, rows, flags)
+        spam, ham = (
+            np.array([line["probability"] for is_spam, line in results if is_spam == side])
+            for side in (True, False)
+        )
+        error = 100 * error_area(spam, ham)
+        ratios.append(peer / error)
+        pooled += results
+        print(
+            f"{name:<13}{error:7.3f}%{peer:10.3f}%{ratios[-1]:8.2f} {rates(results)}",
+            flush=True,
+        )
+    print(f"{'all four':<32}{geometric_mean(ratios):8.2f} {rates(pooled)}")
+
+
 def main():
     with workspace(
         __doc__,
         train={"default": "", "help": "more flags for train, as one string"},
         without_received={"action": "store_true", "help": "strip the collector's route first"},
     ) as (space, options):
-        print("corpus          1-AUC  best peer   ratio  ham lost  spam missed  highest ham")
-        ratios, pooled = [], []
-        for name, peer in BEST_PEER.items():
-            rows = space.rows(name)
-            if options.without_received:
-                rows = [(is_spam, _RECEIVED.sub(b"", path.read_bytes())) for is_spam, path in rows]
-            results = rolling(space, rows, shlex.split(options.train))
-            spam, ham = (
-                np.array([line["probability"] for is_spam, line in results if is_spam == side])
-                for side in (True, False)
-            )
-            error = 100 * error_area(spam, ham)
-            ratios.append(peer / error)
-            pooled += results
-            print(
-                f"{name:<13}{error:7.3f}%{peer:10.3f}%{ratios[-1]:8.2f} {rates(results)}",
-                flush=True,
-            )
-        print(f"{'all four':<32}{geometric_mean(ratios):8.2f} {rates(pooled)}")
+        compare(space, shlex.split(options.train), options.without_received)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
-"""An evaluation in words, and as one self-contained HTML page."""
+"""An evaluation as one self-contained HTML page."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 
 from ..errors import printable
-from .rolling import HAM_FOR_REJECTING, Evaluation
+from .findings import BUDGET_HEADINGS, basis, budget_rows, findings, headline
+from .rolling import Evaluation
 
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8">
@@ -27,33 +28,7 @@ td:nth-child(5) { min-width: 12rem }
 th { white-space: nowrap }
 </style>
 <h1>How milterspam would have done on this mail</h1>
-<p>The mail was replayed in order of arrival.
-Each tenth was judged by a model that had learned only from what came before it.</p>
 """
-
-
-def findings(evaluation: Evaluation) -> list[tuple[str, str]]:
-    if line := evaluation.safe_reject_score():
-        refused = 100 - evaluation.spam_missed(line).percent
-        advice = f"{line} would have refused {refused:.0f}% of the spam and none of the ham"
-    elif len(evaluation.ham_scores) < HAM_FOR_REJECTING:
-        advice = f"none: it takes {HAM_FOR_REJECTING:,} judged ham to support one"
-    else:
-        advice = (
-            f"none: ham reached {evaluation.ham_scores.max():.1f}, and little spam is far above"
-        )
-    last = evaluation.steps[-1]
-    latest = (
-        f"{last.ham_lost.percent:.2f}% of ham lost and {last.spam_missed.percent:.1f}% of spam "
-        "missed, by the model that had learned most"
-    )
-    return [
-        ("Ham lost", str(evaluation.ham_lost())),
-        ("Spam missed", str(evaluation.spam_missed())),
-        ("In the last tenth", latest),
-        ("Ranking error (1-AUC)", f"{evaluation.error:.3%}"),
-        ("Safe reject_score", advice),
-    ]
 
 
 def page(evaluation: Evaluation) -> str:
@@ -81,7 +56,10 @@ def page(evaluation: Evaluation) -> str:
     headings = ("Filed as", "Score", "Subject", "From", "File")
     return "\n".join((
         _HEAD,
+        f"<p><strong>{headline(evaluation)}</strong> {basis(evaluation)}</p>",
         _table(("Measure", "Result"), findings(evaluation)),
+        "<h2>What another budget would buy</h2>",
+        _table(BUDGET_HEADINGS, budget_rows(evaluation)),
         '<div class="pair">', *pictures, '</div><div class="pair">', *features, "</div>",
         "<h2>Most likely filed in the wrong folder</h2>",
         "<p>These scores are from a model of the rest of the mail, not from the replay.</p>",

@@ -1,33 +1,33 @@
-"""Replay labelled mail in arrival order: learn from the past, judge the next tenth.
+"""Replay labelled mail in arrival order: learn from the past, judge what came next.
 
-Each class is cut into tenths by itself, since a Junk folder seldom goes back as far as an inbox.
+Each class is cut by itself, since a Junk folder seldom goes back as far as an inbox.
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..config import SPAM_SCORE
 from ..errors import UserError
-from ..mailboxes.left_out import UnreadableError
 from ..model import Floats
-from ..reading.headers import subject_and_sender
 from ..training.calibration import error_area
-from ..training.corpus import Corpus
 from ..training.examples import Progress
 from ..training.features import Feature, strongest_features
 from ..training.labelled import LabelledMail
-from ..training.learner import FEWEST_OF_A_CLASS, Learned, has_enough, learn
-from ..training.matrix import Mask
+from ..training.learner import FEWEST_OF_A_CLASS, has_enough, learn
 from ..training.recipe import Recipe
 from .rates import Rate, rate
+from .suspects import Suspect, suspects
 
-_SLICES = 10
+# In twentieths. The newest fifth stands for tomorrow, so its models are the freshest.
+_EDGES = (2, 4, 6, 8, 10, 12, 14, 16, 17, 18, 19, 20)
+_NEWEST = 16
+_BUDGETS = (0.1, 0.3, 1.0)
 HAM_FOR_REJECTING = 1000
 _REJECT_MARGIN = 2.0  # points above the highest ham seen
 _LOWEST_REJECT_SCORE = 8.0
-_SUSPECTS = 10  # of each class
 
 
 class Step(NamedTuple):
@@ -36,16 +36,17 @@ class Step(NamedTuple):
     spam_missed: Rate
 
 
-class Suspect(NamedTuple):
-    path: str
-    filed_as: str
-    score: float
-    subject: str
-    sender: str
+class Outlook(NamedTuple):
+    ham_budget: float
+    ham_lost: Rate
+    spam_missed: Rate
 
 
 class Evaluation(NamedTuple):
-    spam_scores: Floats
+    tomorrow: Outlook
+    budgets: list[Outlook]
+    refuted: int  # of the newest mail: so plainly misfiled that the outlooks leave it out
+    spam_scores: Floats  # these and the next two are of the whole replay
     ham_scores: Floats
     error: float  # 1-AUC of the pooled probabilities, as a fraction
     steps: list[Step]
@@ -65,60 +66,53 @@ class Evaluation(NamedTuple):
         return line if is_supported and self.spam_missed(line).percent < 99 else None
 
 
-def evaluate(mail: LabelledMail, config: Recipe, progress: Progress) -> Evaluation:
-    examples = mail.examples
+def evaluate(mail: LabelledMail, recipe: Recipe, progress: Progress) -> Evaluation:
+    bags = [example.bag for example in mail.examples]
     corpus = mail.into_corpus()
     is_spam, everything = corpus.is_spam, np.ones(len(corpus), bool)
-    slices = corpus.blocks(_SLICES, everything)
+    blocks = corpus.blocks(_EDGES[-1], everything)
     scores, probabilities = np.full((2, len(corpus)), np.nan)
+    is_tagged = dict.fromkeys(sorted({recipe.ham_budget, *_BUDGETS}), ~everything)
     steps = []
-    for number in range(1, _SLICES):
-        progress("Replaying", number, _SLICES)
-        past, present = slices < number, slices == number
-        if not has_enough(corpus, past):
+    for number, (start, end) in enumerate(pairwise(_EDGES), 1):
+        progress("Replaying", number, len(_EDGES))
+        past, present = blocks < start, (start <= blocks) & (blocks < end)
+        if not has_enough(corpus, past) or not present.any():
             continue
-        model = learn(corpus, past, config, lambda *_: None).model
-        for place in np.flatnonzero(present):
-            score, is_thin = model.assess(examples[place].bag)
-            scores[place] = score = 0.0 if is_thin else score
-            probabilities[place] = model.scale.probability(score)
-        lost, missed = (
-            scores[present & ~is_spam] >= SPAM_SCORE,
-            scores[present & is_spam] < SPAM_SCORE,
-        )
+        learned = learn(corpus, past, recipe, lambda *_: None)
+        scale = learned.model.scale
+        own, is_thin = np.array([learned.model.assess(bags[i]) for i in np.flatnonzero(present)]).T
+        scores[present] = np.where(is_thin, 0, own)
+        probabilities[present] = list(map(scale.probability, scores[present]))
+        for budget, tagged in is_tagged.items():
+            tagged[present] = scores[present] >= scale.score(
+                learned.ham.scale(budget / 100).threshold
+            )
+        tagged = is_tagged[recipe.ham_budget]
+        lost, missed = tagged[present & ~is_spam], ~tagged[present & is_spam]
         steps.append(Step(int(past.sum()), rate(lost), rate(missed)))
     if not steps:
         raise UserError(
             f"found {mail.spam} spam and {mail.ham} ham; an evaluation needs "
             f"{FEWEST_OF_A_CLASS} of each to learn from, and a few more to judge"
         )
-    progress("Replaying", _SLICES, _SLICES)
-    spam, ham = ~np.isnan(scores) & is_spam, ~np.isnan(scores) & ~is_spam
-    final = learn(corpus, everything, config, lambda *_: None)
+    progress("Replaying", len(_EDGES), len(_EDGES))
+    final, is_judged = learn(corpus, everything, recipe, lambda *_: None), ~np.isnan(scores)
+    is_newest = is_judged & (blocks >= _NEWEST)
+    counted = is_newest & ~final.is_refuted
+    outlooks = {
+        budget: Outlook(budget, rate(tagged[counted & ~is_spam]), rate(~tagged[counted & is_spam]))
+        for budget, tagged in is_tagged.items()
+    }
+    spam, ham = is_judged & is_spam, is_judged & ~is_spam
     return Evaluation(
+        outlooks[recipe.ham_budget],
+        list(outlooks.values()),
+        int((is_newest & final.is_refuted).sum()),
         scores[spam],
         scores[ham],
         error_area(probabilities[spam], probabilities[ham]),
         steps,
-        _suspects(corpus, final, ~is_spam) + _suspects(corpus, final, is_spam),
+        suspects(corpus, final),
         strongest_features(corpus, final, 15),
     )
-
-
-def _suspects(corpus: Corpus, learned: Learned, members: Mask) -> list[Suspect]:
-    """Those that a fit which had not seen them puts deepest among the other class."""
-    is_spam, model = bool(corpus.is_spam[members][0]), learned.model
-    sign = -1 if is_spam else 1
-    wrongness = sign * learned.held_out
-    bar = max(0.0, float(np.quantile(wrongness[~members], 0.05)))
-    doubtful = np.flatnonzero(members & (wrongness > bar))
-    suspects = []
-    for place in doubtful[np.argsort(-wrongness[doubtful])][:_SUSPECTS]:
-        stored = corpus.samples[place].stored
-        try:
-            subject, sender = subject_and_sender(stored.read(2**18))
-        except UnreadableError:
-            continue
-        score = model.scale.score(float(learned.held_out[place]))
-        suspects.append(Suspect(stored.name, "spam" if is_spam else "ham", score, subject, sender))
-    return suspects

@@ -17,6 +17,7 @@ from .index import KeyIndex
 __all__ = ["Assessment", "Clue", "Floats", "Model", "Provenance", "Scale"]
 
 _FEWEST_TEXT_FEATURES = 3
+_ONE_VIEW = np.eye(len(WORST_VIEW.views), dtype=np.float32)
 
 
 class Scale(NamedTuple):
@@ -80,37 +81,45 @@ class Model:
     def assess(self, tokens: Tokens | Bag) -> Assessment:
         """Header fields alone condemn no message: it needs some known words, or a link."""
         sums = self._sums(tokens)
+        self._latest[:] = [(tokens, sums)]
         score = self.scale.score(self.bias + max(sums.log_odds.tolist()))
         text_features = sum(sums.known.tolist()[HEADER + 1 :])
         if self.reader.as_in_paper:  # it reads so few words that one or two are usual
             return Assessment(score, not text_features and score >= SPAM_SCORE)
         return Assessment(score, text_features < _FEWEST_TEXT_FEATURES and not tokens.has_links)
 
-    def clues(self, tokens: Tokens) -> list[Clue]:
-        """Strongest first. With `base_score`, their shares add up to the score."""
-        names, sums, views = tokens.names(), self._sums(tokens), self._formula.views
-        worst = int(sums.log_odds.argmax())
-        by_zone = self._formula.slopes(np.eye(len(views), dtype=np.float32)[worst], sums.scales)
-        shares = self.weights.take(sums.places, mode="clip") * sums.is_known * by_zone[tokens.zones]
-        found = sums.places[shares != 0]
+    def clues(self, tokens: Tokens, most: int | None = None) -> list[Clue]:
+        """Strongest first. With `base_score`, the shares of all add up to the score."""
+        sums = next((s for of, s in self._latest if of is tokens), None) or self._sums(tokens)
+        worst, views = int(sums.log_odds.argmax()), self._formula.views
+        by_zone = self._formula.slopes(_ONE_VIEW[worst, : len(views)], sums.scales)
+        shares = self.weights.take(sums.places, mode="clip") * sums.is_known
+        shares *= by_zone.take(tokens.zones)
+        strongest = (-np.abs(shares)).argsort()[: np.count_nonzero(shares)][:most]
+        found = sums.places.take(strongest)
         clues = list(
             map(
                 Clue,
-                map(names.__getitem__, self.keys[found].tolist()),
-                (shares[shares != 0] * self.scale.slope).tolist(),
-                self.spam_counts[found].tolist(),
-                self.ham_counts[found].tolist(),
+                tokens.names_of(self.keys.take(found)),
+                (shares.take(strongest) * self.scale.slope).tolist(),
+                self.spam_counts.take(found).tolist(),
+                self.ham_counts.take(found).tolist(),
             )
         )
         if handicap := views[worst].handicap:
             clues.append(
                 Clue(f"(judged by {views[worst].name})", -handicap * self.scale.slope, 0, 0)
             )
-        return sorted(clues, key=lambda clue: -abs(clue.share))
+        return sorted(clues, key=lambda clue: -abs(clue.share))[:most]
 
     @property
     def base_score(self) -> float:
         return self.scale.score(self.bias)
+
+    @cached_property
+    def _latest(self) -> list[tuple[Tokens | Bag, _Sums]]:
+        """What `assess` last worked out: the history asks for its clues next."""
+        return []
 
     @cached_property
     def _index(self) -> KeyIndex:

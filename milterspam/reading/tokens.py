@@ -11,6 +11,7 @@ from .words import Keys, Words, mark_keys
 
 _FIRST_LINES_WORDS, _FIRST_SCREEN_WORDS = 60, 200  # about 300 and 1,000 characters
 _ZONE_OF_STRETCH = np.array([HEADER, FIRST_LINES, FIRST_SCREEN, REST, HIDDEN], np.uint32)
+_FEW_NAMES = 32  # are found faster one by one
 _KEY, _ZONE = (1, 0) if np.little_endian else (0, 1)
 
 
@@ -51,8 +52,16 @@ class Tokens:
 
     def names(self) -> dict[int, str]:
         """The token behind each key."""
-        names = [*(self._words.names() if self._words else ()), *self._marks]
-        return dict(zip(self._all_keys.tolist(), names, strict=True))
+        return {key: self._name(place) for place, key in enumerate(self._all_keys.tolist())}
+
+    def names_of(self, keys: Keys) -> list[str]:
+        if len(keys) > _FEW_NAMES:
+            return list(map(self.names().__getitem__, keys.tolist()))
+        return list(map(self._name, (self._all_keys == keys[:, None]).argmax(1).tolist()))
+
+    def _name(self, place: int) -> str:
+        mark = place - len(self._all_keys) + len(self._marks)
+        return self._words.name(place) if self._words and mark < 0 else self._marks[mark]
 
 
 def _zones(words: Words, shown_marks: int, marks: int) -> Keys:

@@ -8,7 +8,8 @@ letters, a stem that suits any language, and a word in capitals is counted once 
 A token's key is a polynomial hash, 32 bits wide, salted by its field. It is odd in the header.
 """
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 from zlib import crc32
@@ -33,6 +34,7 @@ _FIRST, _SECOND, _STEM, _CAPITALS, _HEADER_BIT, _EIGHT, _DATE_SHIFT = (
 _SPACE, _SIGN, _LETTER, _CAPITAL = (np.array(bits, np.uint8) for bits in (0, 1, 2, 6))
 _MARGIN = " " * _STEM_LETTERS
 _UNSPACED_SCRIPTS = ((0xE00, 0xF00), (0x1000, 0x10A0), (0x1780, 0x1800))  # Thai to Khmer
+_FIRST_UNSPACED = chr(_UNSPACED_SCRIPTS[0][0])
 _MONTHS = (
     "january february march april may june july august september october november december "
     "jan feb mar apr jun jul aug sep sept oct nov dec"
@@ -95,6 +97,7 @@ class Words:
         earlier, inverses = sums.take(befores), _INVERSES.take(befores)
         self._plain = plain = (sums.take(lasts) - earlier) * inverses
         edges = befores.searchsorted([0, *accumulate(len(text) + 1 for text in texts)])
+        self._edges: list[int] = edges.tolist()
         self.counts = edges[1:] - edges[:-1]  # of each passage's words
         salts = _salts(self._fields).repeat(self.counts)
         self._is_date = is_date = _DATES.take(plain >> _DATE_SHIFT) == plain
@@ -112,26 +115,35 @@ class Words:
             words.take(self._loud) + _CAPITALS,
         ]
 
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each word lies in the passages, as joined by blanks."""
+        return list(zip(self._befores.tolist(), self._lasts.tolist(), strict=True))
+
     def spread(self, by_word: Keys) -> list[Keys]:
         """From a value for each word to one for each of `keys`. A pair takes its second word's."""
         of_pairs = by_word[1:].take(self._paired)
         return [by_word, of_pairs, by_word.take(self._long), by_word.take(self._loud)]
 
-    def names(self) -> Iterator[str]:
-        """What each of `keys` stands for, in the same order."""
-        spans = zip(
-            (self._befores + 1).tolist(), (self._lasts + 1).tolist(), self._is_date, strict=True
-        )
-        words = [
-            "(date or small number)" if date else self._text[a:b].lower() for a, b, date in spans
-        ]
-        prefixes = np.repeat([name and f"{name}:" for name in self._fields], self.counts).tolist()
-        yield from map(str.__add__, prefixes, words)
-        for i in self._paired:
-            gap = "" if min(words[i], words[i + 1]) >= "\u0e00" else " "
-            yield f"{prefixes[i]}{words[i]}{gap}{words[i + 1]}"
-        yield from (f"{prefixes[i]}{words[i][:_STEM_LETTERS]}*" for i in self._long)
-        yield from (f"{prefixes[i]}{words[i].upper()} (in capitals)" for i in self._loud)
+    def name(self, place: int) -> str:
+        """What the key at this place stands for, counting through all of `keys`."""
+        words, pairs, stems, _ = map(len, self.keys)
+        if place < words:
+            return "".join(self._word(place))
+        if (place := place - words) < pairs:
+            field, first = self._word(number := self._paired.item(place))
+            second = self._word(number + 1)[1]
+            return f"{field}{first}{' ' * (min(first, second) < _FIRST_UNSPACED)}{second}"
+        if (place := place - pairs) < stems:
+            field, word = self._word(self._long.item(place))
+            return f"{field}{word[:_STEM_LETTERS]}*"
+        field, word = self._word(self._loud.item(place - stems))
+        return f"{field}{word.upper()} (in capitals)"
+
+    def _word(self, number: int) -> tuple[str, str]:
+        """Its field, as a prefix, and its text."""
+        field = self._fields[bisect_right(self._edges, number) - 1]
+        text = self._text[self._befores.item(number) + 1 : self._lasts.item(number) + 1].lower()
+        return field and f"{field}:", "(date or small number)" if self._is_date[number] else text
 
 
 # Days, months and years are all one token: when mail was written says nothing of the next mail.

@@ -14,15 +14,15 @@ _SURE_RARITY = 100  # ham should reach it this many times more rarely than the t
 _TAIL_MESSAGES = 10
 _TAIL_SHARE = 0.02
 _TAIL_BUDGETS = 5  # the tail holds at least so many times the ham that may be tagged
-_SPAM_NEAR_THE_LINE = 0.04  # the share of spam within a unit of log-odds above a threshold
-_PRIOR_BUDGETS = 0.5
+_LONGEST_TAIL = 1.5  # true odds give 1; misfiled spam makes it seem longer
+_SPAM_NEAR_THE_LINE = 0.036  # the share of spam within a unit of log-odds above a threshold
 
 
-def error_area(spam: Floats, ham: Floats) -> float:
+def error_area(spam: Floats, ham: Floats, spam_weights: Floats | None = None) -> float:
     """1-AUC: the chance that a ham scores above a spam."""
     ham = np.sort(ham)
     below = (ham.searchsorted(spam, "left") + ham.searchsorted(spam, "right")) / 2
-    return float(1 - below.mean() / len(ham))
+    return float(1 - np.average(below, weights=spam_weights) / len(ham))
 
 
 def line_by_odds(budget: float) -> float:
@@ -40,7 +40,7 @@ class HeldOutHam(NamedTuple):
         """`budget` is the fraction of ham that may reach the threshold."""
         threshold, decay = self._line_by_tail(budget)
         if self.has_true_odds:
-            threshold = self._within_the_odds(threshold, budget)
+            threshold, decay = self._within_the_odds(threshold, budget), min(decay, _LONGEST_TAIL)
         reach = max(decay, 1.0) * math.log(_SURE_RARITY)
         # Never tag what is more likely good than not.
         return Scale(max(threshold, 0.0), (_SURE_SCORE - SPAM_SCORE) / reach)
@@ -56,18 +56,17 @@ class HeldOutHam(NamedTuple):
         return start + decay * size * math.expm1(math.log(size / total / budget) / size), decay
 
     def _within_the_odds(self, by_tail: float, budget: float) -> float:
-        """The odds and the tail each bound the other.
+        """The tail may move the line only so far from where the odds put it.
 
-        Missed spam left in inboxes lengthens the tail, which would raise the threshold, and so
-        leave more of it there. Only ham that a user vouched for can take the line past the odds.
-        A short tail is believed as far as there is ham enough to show the budget.
+        Down, because it shows nothing of the kinds of good mail that have yet to come. Up, because
+        missed spam left in inboxes lengthens it, which would raise the line, and so leave more
+        there. Ham that a user vouched for is not under that suspicion, and with too little ham to
+        show the budget the odds are themselves in doubt.
         """
-        allowed = budget * float(self.weights.sum())
-        by_odds = line_by_odds(budget) + max(0.0, -math.log(allowed))
-        if by_tail < by_odds:
-            return by_odds + (by_tail - by_odds) * allowed / (allowed + _PRIOR_BUDGETS)
+        allowed, by_odds = budget * float(self.weights.sum()), line_by_odds(budget)
         vouched = _passed_by(allowed, self.log_odds, self.weights * self.is_vouched)
-        return min(by_tail, max(by_odds, vouched))
+        highest = max(by_odds - 2 * math.log(min(1.0, allowed)), vouched)
+        return min(max(by_tail, by_odds - math.log(2)), highest)
 
 
 def _passed_by(amount: float, log_odds: Floats, weights: Floats) -> float:

@@ -18,7 +18,7 @@ from ..mailboxes.samples import Evidence
 from ..model import Floats
 from .corpus import Corpus
 
-_ASSUMED_SHARE = 0.125  # ham that nobody vouched for is half believed at log-odds 2
+_ASSUMED_SHARE = 0.25  # so ham that nobody vouched for is half believed at odds of 3 to 1
 _FIRST_SHARE = 0.02
 _PRIOR_MESSAGES = 20  # each pile's share is drawn to its class's by so many messages
 _ROUNDS = 12

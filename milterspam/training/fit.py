@@ -22,8 +22,9 @@ _KIND_SCALES = np.array([2.0, 1.0], np.float32)  # of a token of the text, and o
 _PULL = 0.65  # weights are drawn to this share of naive Bayes, not to zero
 _COST = 80.0  # of a mistake, against the square of the distance from there
 _PART_VIEW_COST = 0.5
-_TYPICAL_CURVATURE = 0.002  # of the loss, in which most messages lie far from the line
-_STEPS = 10
+_TYPICAL_CURVATURE = 0.001  # of the loss, in which most messages lie far from the line
+_STEPS = 12
+_BIAS_PULL = 40.0  # to even odds, or "unlike this site" would come to mean spam
 _CORRECTION_COST = 3.0
 _CORRECTION_MARGIN = 6.0  # in log-odds: a correction must clear the threshold, not just zero
 
@@ -111,9 +112,10 @@ def _refined(
     def by_feature(by_zone: Floats) -> Floats:
         return matrix.sum_by_token(by_zone).take(columns)
 
-    # In units of each weight's own curvature, ten steps do the work of thirty.
+    pulls = np.append(np.ones_like(reach), np.float32(_BIAS_PULL))
+    # In units of each weight's own curvature, a dozen steps do the work of twenty-five.
     stiffness = np.append(reach**2 * by_feature(formula.slopes(costs, scales**2)), costs.sum())
-    units: Floats = ((1 + _TYPICAL_CURVATURE * stiffness) ** -0.5).astype(np.float32)
+    units: Floats = ((pulls + _TYPICAL_CURVATURE * stiffness) ** -0.5).astype(np.float32)
 
     def fit_at(moves: Floats) -> Fit:
         return start._replace(weights=start.weights + reach * moves[:-1], bias=float(moves[-1]))
@@ -121,16 +123,16 @@ def _refined(
     def loss(point: Floats) -> tuple[float, Callable[[], Floats]]:
         trial = fit_at(moves := point * units)
         log_odds = formula.log_odds(_sums(matrix, columns, trial.weights), scales) + moves[-1]
-        shortfalls = required - signs * log_odds
+        shortfalls, strains = required - signs * log_odds, pulls * moves
         losses = np.maximum(shortfalls, 0) + np.log1p(np.exp(-np.abs(shortfalls)))
 
         def gradient() -> Floats:
             slopes = -signs * costs * np.exp(shortfalls - losses)
-            by_move = reach * by_feature(formula.slopes(slopes, scales)) + moves[:-1]
-            by_point: Floats = np.append(by_move, slopes.sum()) * units
+            by_move = np.append(reach * by_feature(formula.slopes(slopes, scales)), slopes.sum())
+            by_point: Floats = (by_move + strains) * units
             return by_point
 
-        return float(np.vdot(costs, losses) + moves[:-1] @ moves[:-1] / 2), gradient
+        return float(np.vdot(costs, losses) + moves @ strains / 2), gradient
 
     return fit_at(minimise(loss, len(columns) + 1, _STEPS) * units)
 

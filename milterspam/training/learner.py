@@ -10,7 +10,7 @@ from ..mailboxes.samples import Evidence
 from ..model import Floats, Model, Provenance
 from ..parallel import cores
 from ..reading import TOKENIZER_VERSION
-from .calibration import HeldOutHam, error_area
+from .calibration import HeldOutHam, error_area, line_by_odds
 from .corpus import Corpus
 from .doubt import Beliefs, believe
 from .examples import Progress
@@ -33,7 +33,7 @@ class Learned(NamedTuple):
     ham: HeldOutHam
     is_doubted: Mask  # more likely wrong than right, as the fit took it
     is_refuted: Mask  # so even by the scores alone: left out of every figure
-    ignored_mailboxes: list[str]
+    ignored_piles: list[tuple[str, str]]  # mailbox and label
 
 
 def require_enough(spam: int, ham: int, hint: str = "") -> None:
@@ -54,7 +54,7 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
     spam, ham = used & is_spam, used & ~is_spam
     with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
         progress("Fitting", 0, 2)
-        at_face_value = weights * usable(corpus, weights, None)
+        at_face_value = weights * usable(corpus, weights)
         first = _cross_fit(
             corpus,
             at_face_value,
@@ -64,7 +64,8 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
             threads,
         )
         beliefs = _beliefs(corpus, weights, first)
-        believed = weights * beliefs.assumed * usable(corpus, weights, first)
+        line = line_by_odds(recipe.ham_budget / 100)
+        believed = weights * beliefs.assumed * usable(corpus, weights, first - np.float32(line))
         # A correction outweighs other mail. Where nearly all mail is corrections, none stands out.
         insistence = (
             beliefs.trust
@@ -80,7 +81,10 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
     held_out_ham = HeldOutHam(
         held_out[ham], (weights * counted)[ham], is_vouched[ham], not recipe.is_papers
     )
-    error = error_area(held_out[spam], held_out[ham])
+    is_heard = beliefs.trust > 0  # one contrary user must not make the gate refuse every training
+    error = error_area(
+        held_out[spam & is_heard], held_out[ham & is_heard], weights[spam & is_heard]
+    )
     model = Model(
         keys=corpus.keys[final.columns],
         weights=final.weights,
@@ -94,7 +98,11 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
             TOKENIZER_VERSION, recipe.settings, int(spam.sum()), int(ham.sum()), error
         ),
     )
-    ignored = corpus.owner_names[np.unique(corpus.owners[used & (beliefs.trust == 0)])].tolist()
+    ignored = [
+        (str(corpus.owner_names[owner]), label)
+        for label, members in (("spam", spam), ("ham", ham))
+        for owner in np.unique(corpus.owners[members & (beliefs.trust == 0)])
+    ]
     is_doubted, is_refuted = used & (beliefs.assumed < 0.5), used & (counted < 0.5)
     return Learned(model, final.columns, held_out, held_out_ham, is_doubted, is_refuted, ignored)
 
@@ -130,7 +138,7 @@ def _cross_fit(
 
 def _folds(corpus: Corpus, weights: Floats, count: int) -> Places:
     """Stretches of time, with each campaign kept whole: random folds would leak near copies."""
-    of_campaign = np.bincount(corpus.campaigns, weights, len(corpus))
-    if has_enough(corpus, of_campaign > 0):
-        return corpus.blocks(count, np.minimum(of_campaign, 1))[corpus.campaigns]
+    of_campaign = np.minimum(np.bincount(corpus.campaigns, weights, len(corpus)), 1)
+    if np.bincount(corpus.is_spam, of_campaign).min() >= FEWEST_OF_A_CLASS:
+        return corpus.blocks(count, of_campaign)[corpus.campaigns]
     return corpus.blocks(count, weights > 0)

@@ -1,4 +1,8 @@
-"""What to learn from mail that lies in Junk only because we tagged it."""
+"""What may be learned from mail that lies in Junk only because we tagged it.
+
+Its label is our own opinion, and learning that back would harden a mistake with no person
+involved. Yet most of a site's spam is such mail, and without it the model ages.
+"""
 
 import numpy as np
 
@@ -6,16 +10,21 @@ from ..mailboxes.samples import Evidence
 from ..model import Floats
 from .corpus import Corpus
 
-_FROM, _SPAN, _FIRST = 4.5, 2.0, 1.0
-_LEAST_FILED = 0.1
+_MARGIN, _RAMP = 1.0, 2.0  # in log-odds past the line: it starts to count, and counts in full
+_ENOUGH_FILED = 100
 
 
-def usable(corpus: Corpus, weights: Floats, log_odds: Floats | None) -> Floats:
+def usable(corpus: Corpus, weights: Floats, past_the_line: Floats | float = np.inf) -> Floats:
+    """For each message a factor from 0 to 1, given how a fit that has not seen it scores it.
+
+    It counts as far as the rest of the mail condemns it by a margin, and not at all if more like
+    it lies untouched: a newsletter would be its own witness. Where people have filed hardly any
+    spam there is nothing else to go by, and it makes up the shortfall.
+    """
     is_untouched = corpus.has(Evidence.UNTOUCHED) & (weights > 0)
-    is_alone = np.ones(len(corpus), bool)
+    share = np.clip((past_the_line - _MARGIN) / _RAMP, 0, 1)
     for groups in corpus.senders, corpus.campaigns:
-        is_alone &= np.bincount(groups, is_untouched)[groups] == 1
-    share = _FIRST if log_odds is None else np.clip((log_odds - _FROM) / _SPAN, 0, 1)
-    filed, untouched = weights @ (corpus.is_spam & ~is_untouched), weights @ is_untouched
-    shortfall = 1 - filed / (_LEAST_FILED * untouched + 1e-9)
-    return np.where(is_untouched, np.maximum(share * is_alone, shortfall), 1).astype(np.float32)
+        share = share * (np.bincount(groups, is_untouched)[groups] == 1)
+    filed = np.count_nonzero(weights[corpus.is_spam & ~is_untouched])
+    shortfall = 1 - filed / np.clip(is_untouched.sum(), 1, _ENOUGH_FILED)
+    return np.where(is_untouched, np.maximum(share, shortfall), 1).astype(np.float32)

@@ -48,7 +48,8 @@ texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 def test_the_arrays_give_the_tokens_of_the_plain_rules(subject, author, body):
     passages = [("subject", subject), ("from", author), ("", body)]
     words = Words(passages)
-    names, keys = list(words.names()), [int(key) for array in words.keys for key in array]
+    keys = [int(key) for array in words.keys for key in array]
+    names = list(map(words.name, range(len(keys))))
     assert Counter(names) == Counter(name for pair in passages for name in plain_tokens(*pair))
     # One key to a token, one token to a key, and the lowest bit says whether it is the header's.
     assert len(set(zip(names, keys, strict=True))) == len(set(names)) == len(set(keys))

@@ -1,6 +1,7 @@
 """What users' reports and mistakes do to everyone's model."""
 
 import os
+import re
 import stat
 
 import pytest
@@ -84,7 +85,8 @@ def test_one_mailbox_that_mislabels_everything_spoils_nothing(tmp_path, writer, 
     site.put("contrary", "", writer.spam(amount))
     site.put("contrary", ".Junk", writer.ham(amount))
     site.train()
-    assert "ignored the mailbox contrary" in site.last_training.stderr
+    ignored = re.findall(r"ignored the (\w+) of the mailbox (\w+)", site.last_training.stderr)
+    assert ignored == [("spam", "contrary"), ("ham", "contrary")]
     assert tagged(site.model, ham) <= 0.003
     assert tagged(site.model, spam) >= caught - 0.03
 

@@ -191,10 +191,9 @@ def install_the_last_release(host):
 
 def report_a_message(host):
     before = len(host.corrections())
-    folders, mark = host.deliver(host.spam())
-    assert folders == ["Junk"]
-    host.move(mark, "Junk", "INBOX")
-    assert host.corrections()[before:] == [("ham", USERS[0])]
+    assert host.deliver(host.spam())[0] == ["Junk"]
+    host.move(host.deliver(host.writer.ham(1)[0])[1], "INBOX", "Junk")
+    assert host.corrections()[before:] == [("spam", USERS[0])]
 
 
 @pytest.mark.parametrize("way", ["Move from pip to the package", "Upgrade a pip install"])
@@ -221,7 +220,7 @@ def test_from_the_last_release(way):
         host.obey(said)
         host.sh("systemctl start milterspam-train")
         assert host.corrections() == []
-        assert len(list(host.path(f"{STATE}/model.kept").rglob("*.ham.correction"))) == 2
+        assert len(list(host.path(f"{STATE}/model.kept").rglob("*.spam.correction"))) == 2
         host.reboot()
         host.wait_until_sound()
         report_a_message(host)

@@ -11,6 +11,9 @@ from .mail import Writer, maildir
 from .processes import wait_for
 
 USERS = "one@example.org", "two@example.org"
+_RECEIVED = """Return-Path: <sender@example.net>
+Received: from client.example.net (client.example.net [203.0.113.9])
+\tby mail.example.org (Postfix) with ESMTP id 4F2A1C0DE; Tue, 14 Nov 2023 22:13:20 +0000"""
 _SITE = """
 useradd --system --user-group --uid 500 --home /var/vmail vmail
 install -d -o vmail -g vmail -m 770 /var/vmail
@@ -73,8 +76,8 @@ class MailHost(Machine):
     def fill_maildirs(self):
         for user in USERS:
             root = self.path(f"/var/vmail/example.org/{user.partition('@')[0]}/Maildir")
-            maildir(root, self.writer.ham(200))
-            maildir(root / ".Junk", self.writer.spam(100))
+            maildir(root, map(self._as_received, self.writer.ham(200)))
+            maildir(root / ".Junk", map(self._as_received, self.writer.spam(100)))
         self.sh("chown -R vmail: /var/vmail")
 
     def spam(self):
@@ -107,7 +110,7 @@ class MailHost(Machine):
 
     def send(self, raw, user=USERS[0]):
         """From outside. Returns a mark that the message bears."""
-        mark = f"<{self.writer.words(1)[0]}{self.writer.chance.random()}@example.net>"
+        mark = self._mark()
         with self.connect(smtplib.SMTP, "127.0.0.1", 25, "client.example.net", 120) as client:
             client.ehlo()
             assert client.docmd("XCLIENT", "NAME=client.example.net ADDR=203.0.113.9")[0] == 220
@@ -138,6 +141,13 @@ class MailHost(Machine):
             (number,) = client.search(None, "HEADER", "Message-ID", f'"{mark}"')[1][0].split()
             client.create(destination)
             assert client.xatom("MOVE", number, destination)[0] == "OK"
+
+    def _mark(self):
+        return f"<{self.writer.chance.getrandbits(60):020}@example.net>"
+
+    def _as_received(self, raw):
+        """Or the fields that only sent mail has would be all that a correction teaches."""
+        return f"{_RECEIVED}\nMessage-ID: {self._mark()}\n".encode() + raw
 
     def dovecot_errors(self):
         return re.findall(".*(?:Error|Fatal|Panic):.*", self.sh("journalctl -u dovecot -o cat"))

@@ -34,11 +34,10 @@ def suspect_in(content: Content, envelope: Envelope) -> Suspect:
     return_path = "@".join(only_address(content.fields.raw("return-path")[:400])).strip("@")
     if envelope.via is Via.STORE:
         sender = sender or return_path
-    elif envelope.via is Via.SPAMD:
-        origin = origin._replace(client_site="")
     authors = [origin.address] if origin.address else _ADDRESS.findall(content.author)
     claimed = [sender or return_path * (envelope.via is Via.SPAMD), *authors[:_MOST_AUTHORS]]
-    vouched_for = [] if origin.has_failed else [sender, origin.address * origin.is_proven]
+    is_proven = origin.is_proven and envelope.via is not Via.SPAMD  # where no field is ours
+    vouched_for = [] if origin.has_failed else [sender, origin.address * is_proven]
     return Suspect.of(vouched_for, claimed)
 
 

@@ -55,6 +55,7 @@ class Filter:
         self.reader = trained_with._replace(
             max_bytes=settings.max_message_bytes,
             subject_tag=settings.subject_tag or trained_with.subject_tag,
+            authserv_id=settings.authserv_id,  # not the model's: it may have proved unsafe since
         )
         site = RecipientRules("", settings.allowed_senders, settings.blocked_senders)
         self._rules = SenderRules(site, settings.recipients_by_name)

@@ -21,10 +21,11 @@ class Reader(NamedTuple):
     as_in_paper: bool = False
     max_bytes: int = limits.MESSAGE_BYTES
     subject_tag: str = ""
+    authserv_id: str = ""
 
     def read(self, raw: bytes) -> Tokens:
         return Tokens(self.content(raw), self.as_in_paper)
 
     def content(self, raw: bytes) -> Content:
         """The first half of `read`. In bulk, it is faster to do each half for many in a row."""
-        return extract(raw, self.max_bytes, self.subject_tag)
+        return extract(raw, self.max_bytes, self.subject_tag, self.authserv_id)

@@ -12,6 +12,7 @@ class Recipe(NamedTuple):
     ham_budget: float
     max_message_bytes: int
     subject_tag: str
+    authserv_id: str
 
     @property
     def is_papers(self) -> bool:
@@ -25,4 +26,4 @@ class Recipe(NamedTuple):
 
     @property
     def reader(self) -> Reader:
-        return Reader(self.is_papers, self.max_message_bytes, self.subject_tag)
+        return Reader(self.is_papers, self.max_message_bytes, self.subject_tag, self.authserv_id)

@@ -65,7 +65,7 @@ def unit_files(config_file: Path, config: Config, trainer: Trainer) -> dict[Path
     home, model = config_file.parent, os.path.abspath(config.model)
     addresses = [value for value in vars(config).values() if isinstance(value, Address)]
     has_low_port = any(0 < address.port < _FIRST_FREE_PORT for address in addresses)
-    folders = _daemon_folders(model, addresses)
+    folders = _daemon_folders(config.history_file, addresses)
     told = [f"{model}.corrections", f"{model}.recent"] if config.spamd_tell else []
     writable = dict.fromkeys([*folders, *told, f"{_POSTFIX_QUEUE}milterspam"])
     needed = sys.executable, __file__, str(config_file), model, *folders
@@ -102,9 +102,9 @@ def unit_files(config_file: Path, config: Config, trainer: Trainer) -> dict[Path
     return files
 
 
-def _daemon_folders(model: str, addresses: list[Address]) -> dict[str, tuple[str, str]]:
+def _daemon_folders(history: str, addresses: list[Address]) -> dict[str, tuple[str, str]]:
     """Where the daemon writes, with the group and mode of each. A socket takes its folder's."""
-    folders = {f"{model}.history": (DAEMON_USER, "700")}
+    folders = {os.path.dirname(os.path.abspath(history)): (DAEMON_USER, "700")} if history else {}
     for path in (os.path.abspath(address.path) for address in addresses if address.path):
         group = "postfix" if path.startswith(_POSTFIX_QUEUE) else DAEMON_USER
         folders[os.path.dirname(path)] = group, "2750"

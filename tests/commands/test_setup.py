@@ -23,11 +23,12 @@ def test_units_follow_the_config_unless_they_were_edited(tmp_path):
     )
     run("setup", "--config", config)
     daemon.write_text(edited := daemon.read_text() + "# ours\n")
-    config.write_text(f"model: {tmp_path}/model\n")
+    config.write_text(f"model: {tmp_path}/model\nhistory: /srv/past/history.sqlite\n")
     said = run("setup", "--config", config).stdout
     assert f"ReadWritePaths={tmp_path}" in trainer.read_text()
     assert daemon.read_text() == edited
     assert f"Keeping {daemon}" in said
+    assert "folder /srv/past milterspam" in (tmp_path / "make-folders.sh").read_text()
     assert "PrivateNetwork=yes" in trainer.read_text()
 
 

@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from .. import __version__
 from ..config import Config
 from ..errors import UserError, attempt, describe, log
 from ..filter import Filter, FilterSettings
+from ..history.recorder import HistorySettings, Recorder
 from ..judgement import Envelope, Judgement, KeyFields
 from ..model.live import LiveModel
 from ..policy import Action, Policy, decide, shown_score
@@ -22,7 +24,7 @@ from .spool import Memory, Spool
 
 TICK_SECONDS = 0.5
 STOP_SECONDS = 20.0  # how long a stop waits for messages in flight
-TEST_QUEUE_ID = "DOCTOR"  # no MTA gives it; such a message is logged, but not counted
+TEST_QUEUE_ID = "DOCTOR"  # no MTA gives it; such a message is logged, but not counted or kept
 _FIXED_AT_START = ("socket", "socket_mode", "socket_group", "spamd_socket", "engine", "metrics")
 
 
@@ -51,6 +53,8 @@ class Service:
         self.can_reload = config.engine == "builtin"
         self._judging_since: dict[int, float] = {}  # by thread
         self._started_at, self._build = time.time(), installed_build()
+        lost = partial(self.counters.add, "history_dropped")
+        self.history = Recorder(config.part(HistorySettings), lost)
         self._configure(config)
 
     def judge(self, message: Spool, envelope: Envelope, fields: KeyFields) -> Outcome:
@@ -69,6 +73,7 @@ class Service:
         seconds = time.monotonic() - started
         if envelope.queue_id != TEST_QUEUE_ID:
             self.counters.record(judgement, action.name, seconds)
+            self.history.record(judgement, action.name, score, raw if type(raw) is bytes else b"")
         log(log_line(judgement, score, action.name, seconds))
         return Outcome(judgement, action, score)
 
@@ -95,7 +100,7 @@ class Service:
     def report(self) -> dict[str, Any]:
         """For `status` and `doctor`."""
         names = (*VERDICTS, *STATES, *ACTIONS, *FAULTS, "authenticated")
-        trouble = self.live.trouble
+        trouble, history, unkept = self.live.trouble, self.config.history_file, self.history.trouble
         return {
             "version": __version__,
             "build": self._build,
@@ -109,11 +114,15 @@ class Service:
             "model_file": os.path.abspath(self.config.model),
             "model_trouble": trouble.text if trouble else "",
             "model_trouble_kind": trouble.kind if trouble else None,
+            "history_file": history and os.path.abspath(history),
+            "history_trouble": unkept.text if unkept else "",
+            "history_trouble_kind": unkept.fault if unkept else None,
             "counts": {name: int(self.counters.total(name)) for name in names},
         }
 
     def _configure(self, config: Config) -> None:
         self.config, self.live.path = config, config.model
         self.filter = Filter(config.part(FilterSettings), self.live.model)
+        self.history.settings = config.part(HistorySettings)
         self.memory.most = config.max_buffered_bytes
         self.policy, self.bounds = config.part(Policy), config.part(Bounds)

@@ -109,7 +109,12 @@ class _Supervisor:
             signal.signal(signal.SIGINT, lambda *_: None)
             signal.signal(signal.SIGHUP, lambda *_: None)
             self._service.counters.write_to(row)
-            job()
+            with (
+                self._service.history.running()
+                if row >= FIRST_WORKER_ROW
+                else contextlib.nullcontext()
+            ):
+                job()
             os._exit(0)
         except BaseException as error:
             log(f"a worker failed: {describe(error)}")

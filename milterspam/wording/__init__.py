@@ -1,0 +1,1 @@
+"""Clues and verdicts in plain words, for `explain` and the console alike."""

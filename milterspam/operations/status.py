@@ -17,6 +17,7 @@ from ..model import trainings
 from ..model.live import LiveModel, Trouble, TroubleKind
 from ..reading import TOKENIZER_VERSION
 from .findings import Finding, critical, ok, warning
+from .history import history_findings
 from .installation import DAEMON_USER
 from .slips import slips
 from .system import READ, obstacle
@@ -82,6 +83,7 @@ class Status:
             yield _training_finding(self.last_training)
         if self.pending_corrections is not None:
             yield ok("corrections", f"{self.pending_corrections:,} await the next training")
+        yield from history_findings(self.daemon)
         yield from slips(self._config)
 
     def _file_findings(self) -> Iterator[Finding]:

@@ -417,11 +417,15 @@ def _recipients(mapping: Any, path: str) -> tuple[RecipientRules, ...]:
     found: dict[str, RecipientRules] = {}
     for name, node in entries(mapping):
         where = f"{path}, line {name.start_mark.line + 1}: recipients"
+        if name.value in RecipientRules._fields[1:]:
+            raise UserError(f"{where}: {name.value} goes below an address; indent it further")
         whom = _parse("recipients", str(name.value), where)
         if whom in found:
             raise UserError(f"{where}: {whom} is set twice; keep one")
         own = _values(node, RecipientRules._fields[1:], path) if entries(node) else {}
-        own = {key: math.inf if value is None else value for key, value in own.items()}
+        for key, value in entries(node):
+            if own[key.value] is None and not value.tag.endswith(":null"):
+                own[key.value] = math.inf
         found[whom] = RecipientRules(whom, **own)
     return tuple(found.values())
 

@@ -137,5 +137,5 @@ class Judgement(NamedTuple):
         """Strongest first. Worked out only when asked for."""
         if not (self.is_summed and self.model and self.tokens):
             return []
-        clues = [*self.extra_clues, *self.model.clues(self.tokens)]
+        clues = [*self.extra_clues, *self.model.clues(self.tokens, most)]
         return sorted(clues, key=lambda clue: -abs(clue.share))[:most]

@@ -105,3 +105,37 @@ def test_a_source_that_cannot_be_meant(read, entry):
     with pytest.raises(UserError, match="must be like imaps://USER@HOST") as raised:
         read(f'mailboxes: ["{entry}"]')
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("recipients: [a@example.org]", "line 1: under recipients go addresses"),
+        ("recipients:\n  - a@example.org:\n      reject_score: 9", "no dashes"),
+        ("recipients:\n  example.org:", 'line 2: recipients: .* did you mean "@example.org"'),
+        ("recipients:\n  @example.org:", "put quotes around"),
+        ("recipients:\n  a@b.c:\n  A@b.c:", "line 3: recipients: a@b.c is set twice"),
+        ("recipients:\n  a@b.c:\n    allow_senders: x@y.z", "did you mean allowed_senders"),
+        ("recipients:\n  a@b.c:\n    workers: 2", "workers is for the whole site"),
+        ("recipients:\n  a@b.c:\n  reject_score: 9", "indent it further"),
+        ("recipients:\n  a@b.c:\n    reject_score: 2", "line 3: reject_score: '2' must be"),
+        ("authserv_id: mx.example.org; dkim=pass", "must be the first word"),
+    ],
+)
+def test_a_mistake_in_the_rules_is_named(read, content, complaint):
+    with pytest.raises(UserError, match=complaint):
+        read(content)
+
+
+def test_a_score_that_is_left_blank_is_inherited(read):
+    (entry,) = read(
+        "recipients:\n  a@b.c:\n    reject_score:\n    quarantine_score: none"
+    ).recipients
+    assert (entry.reject_score, entry.quarantine_score) == (None, float("inf"))
+
+
+@pytest.mark.parametrize(
+    ("value", "file"), [("", "/m.history/history.sqlite"), ("None", ""), ("off", ""), ("/h", "/h")]
+)
+def test_where_the_history_is(read, value, file):
+    assert read(f"model: /m\nhistory: {value}").history_file == file

@@ -23,6 +23,7 @@ from .findings import Finding, critical, ok, warning
 from .installation import command
 from .status import Status
 from .units import choose_trainer, unit_files
+from .verifiers import Verifiers
 from .written import State, state_of
 
 _ENOUGH_MAIL = 20  # to say that all of it looks local
@@ -53,6 +54,7 @@ def examine(config: Config, status: Status, machine: Machine) -> Iterator[Findin
     else:
         cure = "name its configuration with --postfix DIR or --sendmail FILE"
         yield warning("mta", "neither Postfix nor Sendmail was found", cure)
+    yield from Verifiers(machine.mta, config).findings()
     yield from _dovecot(machine)
     yield from _units(machine)
     yield from _local_mail(config, status)

@@ -4,6 +4,8 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 from ..address import Address, parse_address
 from ..config import Config
@@ -16,12 +18,29 @@ _SPAM_FILTER = re.compile(
 _THIS_HOST = ("localhost", "127.0.0.1", "0.0.0.0", "::")
 
 
+class Milter(NamedTuple):
+    spec: str
+    root: str  # under which the MTA resolves its path
+    may_be_skipped: bool  # mail goes on without it while it is down
+
+
 class Mta(ABC):
     name: str
 
     @abstractmethod
     def filters(self) -> list[str]:
         """Every milter and content filter that mail passes through."""
+
+    @abstractmethod
+    def milters(self) -> list[Milter]:
+        """In the order in which they see mail."""
+
+    @abstractmethod
+    def host_name(self) -> str: ...
+
+    @abstractmethod
+    def neighbours_folder(self) -> Path:
+        """Where other programs' settings are: the folder that holds its own, as /etc does."""
 
     @abstractmethod
     def own_networks(self) -> list[str]: ...

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..address import Address
 from ..config import Config
 from .findings import Finding, critical, ok, warning
-from .mta import Mta, leads_to
+from .mta import Milter, Mta, leads_to
 from .system import WRITE, obstacle, output_of
 
 _ACTION = re.compile(r"default_action\s*=\s*(\w+)")
@@ -43,6 +43,18 @@ class Postfix(Mta):
         others = map(self._setting, ("content_filter", "smtpd_proxy_filter", "mailbox_command"))
         return [*self._milters(), *filter(None, others)]
 
+    def milters(self) -> list[Milter]:
+        return [
+            Milter(_spec(entry), self._root_for(entry), self._default_action(entry) == "accept")
+            for entry in self._milters()
+        ]
+
+    def host_name(self) -> str:
+        return self._setting("myhostname")
+
+    def neighbours_folder(self) -> Path:
+        return Path(self._main.get("config_directory", "/etc/postfix")).parent
+
     def own_networks(self) -> list[str]:
         return _entries(self._setting("mynetworks"))
 
@@ -65,8 +77,7 @@ class Postfix(Mta):
             yield critical(check, f"smtpd_milters {text}", self._attaching(socket))
         else:
             yield ok("mta", f"Postfix sends mail through {_spec(entry)}")
-            own = _ACTION.search(entry)
-            if (action := own[1] if own else self._setting("milter_default_action")) != "accept":
+            if (action := self._default_action(entry)) != "accept":
                 text = f"the default action is {action}: mail stops whenever the filter is down"
                 yield critical("default-action", text, self._attaching(socket))
         user = self._setting("mail_owner")
@@ -144,12 +155,17 @@ class Postfix(Mta):
 
     def _entry_for(self, socket: Address, among: list[str] | None = None) -> str:
         for entry in self._milters() if among is None else among:
-            is_relative = ":/" not in _spec(entry)
-            if leads_to(
-                _spec(entry), socket, self._queue if self._is_chrooted or is_relative else "/"
-            ):
+            if leads_to(_spec(entry), socket, self._root_for(entry)):
                 return entry
         return ""
+
+    def _root_for(self, entry: str) -> str:
+        is_relative = ":/" not in _spec(entry)
+        return self._queue if self._is_chrooted or is_relative else "/"
+
+    def _default_action(self, entry: str) -> str:
+        own = _ACTION.search(entry)
+        return own[1] if own else self._setting("milter_default_action")
 
     def _inside_queue(self, path: str) -> str:
         relative = os.path.relpath(os.path.realpath(path), os.path.realpath(self._queue))

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from socket import getfqdn
 
 from ..address import Address
 from ..config import Config
 from .findings import Finding, critical, ok
-from .mta import Mta, leads_to
+from .mta import Milter, Mta, leads_to
 
 USUAL_FILE = "/etc/mail/sendmail.cf"
 
@@ -19,7 +20,7 @@ class Sendmail(Mta):
         self._path = Path(path)
         self._text = self._path.read_text("latin-1")
         lists = re.findall(r"^O (?:.*,\s*)?InputMailFilters\s*=(.*)", self._text, re.M)
-        used = set(re.findall(r"[^\s,;]+", " ".join(lists)))
+        self._order = used = list(dict.fromkeys(re.findall(r"[^\s,;]+", " ".join(lists))))
         self._milters = {
             name: dict(re.findall(r"\b([SF])\w*=([^,\s]*)", fields))
             for name, fields in re.findall(r"^X([^\s,]+)\s*,(.*)", self._text, re.M)
@@ -32,6 +33,17 @@ class Sendmail(Mta):
             f"{name} at {re.sub(r':([0-9]+)@(.*)', _swapped, fields.get('S', ''))}"
             for name, fields in self._milters.items()
         ]
+
+    def milters(self) -> list[Milter]:
+        used = filter(None, map(self._milters.get, self._order))
+        return [Milter(fields.get("S", ""), "/", not fields.get("F")) for fields in used]
+
+    def host_name(self) -> str:
+        named = re.search(r"^Dj([\w.-]+)$", self._text, re.M)
+        return named[1] if named else getfqdn()
+
+    def neighbours_folder(self) -> Path:
+        return self._path.absolute().parent.parent
 
     def own_networks(self) -> list[str]:
         """Sendmail writes 192.168 for 192.168.0.0/16."""

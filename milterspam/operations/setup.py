@@ -22,6 +22,7 @@ from .dovecot_rules import Rules, are_declined
 from .installation import DAEMON_USER, IS_PACKAGE, command
 from .mta import Mta
 from .system import READ, WRITE, obstacle, run
+from .verifiers import Verifiers
 from .written import State, refit, write
 
 _TRAIN = f"systemctl start {units.TRAINING}"
@@ -48,6 +49,7 @@ def set_up(machine: Machine, flags: Mapping[str, str], mailboxes: list[str]) -> 
         networks = json.dumps([*map(str, config.trusted_networks), *proposed])
         yield "The MTA relays for other hosts too. If only your own mail comes from them, set:"
         yield f"  trusted_networks: {networks}"
+    yield from Verifiers(mta, config).advice()
 
     trainer = units.choose_trainer(config)
     if trainer.needs_root:

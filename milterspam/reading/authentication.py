@@ -15,9 +15,10 @@ from .hosts import site
 _FIELD_CHARS = 4096
 _QUOTED = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?', re.S)
 _PLAIN_IN_QUOTES = re.compile(r'"[\w.@+/-]*"')
-# OpenDKIM decodes a signature's tags into its field, where a blank or a semicolon among them makes
-# a result of the sender's choosing. OpenDMARC then believes that too.
-_ODD_TAG = re.compile(r"(?:\A|;)\s*+[adis]\s*+=\s*+(?>(?:[\w.@+/-]++|=3D)*)\s*+[^;]", re.A | re.I)
+# OpenDKIM decodes a signature's tags into its field, where a blank or a semicolon, and then an
+# equals sign, make a result of the sender's choosing. OpenDMARC believes it, and reports a pass.
+_PLAIN = r"(?>(?:[\w.@+/-]++|=3D|=2[BE])*)"
+_POSING_TAG = re.compile(rf";\s*+[adisADIS]\s*+=\s*+{_PLAIN}[^;][^;=]*+=", re.ASCII)
 _RESULT = re.compile(r"\s*+(spf|dkim|dmarc)(?:/1)?\s*+=\s*+(\w+)")
 _DOMAIN_OF = {
     "spf": re.compile(r"\ssmtp\.mailfrom=(\S+)"),
@@ -32,6 +33,7 @@ class Origin(NamedTuple):
     client_site: str = ""  # that of the outside host which handed it over, if DNS confirmed it
     has_passed: bool = False  # the site's own verifier says so, of the author's domain
     has_failed: bool = False  # DMARC
+    via: str = ""  # the client's site, or else its network, or "inside"
 
     @property
     def is_proven(self) -> bool:
@@ -48,9 +50,9 @@ class Results(NamedTuple):
     own: Sequence[Result] = ()  # by the site's verifiers
     failures: Sequence[Result] = ()  # by anyone
 
-    def origin(self, address: str, author_site: str, client_site: str) -> Origin:
+    def origin(self, address: str, author_site: str, client_site: str, via: str) -> Origin:
         if not self.own and not self.failures:
-            return Origin(address, author_site, client_site)
+            return Origin(address, author_site, client_site, False, False, via)
         # A list that puts its own address in From keeps reports on the first author.
         has_failed = any(
             method == "dmarc" and (checked == author_site or not checked or not author_site)
@@ -60,7 +62,7 @@ class Results(NamedTuple):
         # The address that SPF checked is the sender's text: where DMARC was checked, that says.
         if any(result.method == "dmarc" for result in self.own):
             passed.discard("spf")
-        return Origin(address, author_site, client_site, bool(passed), has_failed)
+        return Origin(address, author_site, client_site, bool(passed), has_failed, via)
 
 
 _NONE = Results()
@@ -81,8 +83,8 @@ def results(fields: Fields, authserv_id: str) -> Results:
             # OpenDKIM may put a slash and the queue id after the id.
             if authserv_id and "".join(items[0].split()[:1]).partition("/")[0] == authserv_id:
                 own += _news(found, own)
-    if own and any(map(_ODD_TAG.search, fields.all_raw("dkim-signature"))):
-        own = [result for result in own if result.outcome != "pass"]
+    if _POSING_TAG.search(";".join(["", *fields.all_raw("dkim-signature")])):
+        return Results((), [Result("dmarc", "fail", "")])
     return Results(own, failures)
 
 

@@ -76,10 +76,11 @@ def _credited(
 ) -> Origin:
     """Gives the header its marks for who wrote and who signed."""
     results = authentication.results(fields, authserv_id)
-    origin = results.origin(header.sender, header.sender_site, hops[0].site if hops else "")
+    client_site = hops[0].site if hops else ""
+    via = client_site or (hops[0].marks[1].removeprefix("relay:") if hops else "inside")
+    origin = results.origin(header.sender, header.sender_site, client_site, via)
     if header.author:
-        via = origin.client_site or (hops[0].marks[1].removeprefix("relay:") if hops else "inside")
-        credit.author_marks(origin, via, bool(authserv_id), header.marks, hidden)
+        credit.author_marks(origin, bool(authserv_id), header.marks, hidden)
     if header.signers or results.own or results.failures:
         credit.signer_marks(origin, header.signers, results, header.marks, hidden)
     if origin.has_failed:

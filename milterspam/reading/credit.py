@@ -11,13 +11,13 @@ from .authentication import Origin, Results
 
 def failure_mark(origin: Origin) -> str:
     """Lists and forwarders break DMARC, so what a failure means depends on who brought the mail."""
-    return f"dmarc-failed:via {origin.client_site or 'no name'}"
+    return f"dmarc-failed:via {origin.via}"
 
 
 def author_marks(
-    origin: Origin, via: str, has_verifiers: bool, shown: list[str], hidden: list[str]
+    origin: Origin, has_verifiers: bool, shown: list[str], hidden: list[str]
 ) -> None:
-    """`via` names the client. Without verifiers, too few authors are proven to doubt the rest."""
+    """Without verifiers, too few authors are proven to doubt the rest."""
     names = f"from:{origin.address or '@'}", f"from:{origin.site}"
     if origin.has_failed:
         hidden += failure_mark(origin), *(f"claimed-{name}" for name in names)
@@ -26,7 +26,7 @@ def author_marks(
     elif origin.is_proven:
         shown += *names, "auth:proven"
     else:
-        shown += *(f"{name} via {via}" for name in names), "auth:unproven"
+        shown += *(f"{name} via {origin.via}" for name in names), "auth:unproven"
 
 
 def signer_marks(

@@ -203,14 +203,21 @@ class Sendmail(_Mta):
         m4 = ["m4", f"-D_CF_DIR_={macros}/", macros / "m4/cf.m4", self.home / "sendmail.mc"]
         self.cf.write_bytes(subprocess.run(m4, check=True, capture_output=True).stdout)
 
-    def __enter__(self):
+    def _on_its_host(self, script):
         # Sendmail insists on a dotted host name. Its own hosts file keeps it from asking DNS.
-        script = (
-            f"hostname mx.example.org && mount --bind {self.home}/hosts /etc/hosts && "
-            f"mount --bind {self.home}/nsswitch.conf /etc/nsswitch.conf && "
-            f"exec {SENDMAIL} -C {self.cf} -bD"
+        host = (
+            f"hostname mx.example.org; mount --bind {self.home}/hosts /etc/hosts; "
+            f"mount --bind {self.home}/nsswitch.conf /etc/nsswitch.conf"
         )
-        command = ["unshare", "--uts", "--mount", "sh", "-c", script]
+        return ["unshare", "--uts", "--mount", "sh", "-ec", f"{host}\n{script}"]
+
+    def obey(self, commands):
+        """Runs lines meant for the machine's own Sendmail on this one."""
+        script = f'sendmail() {{ {SENDMAIL} -C {self.cf} "$@"; }}\n{commands}'
+        return subprocess.check_output(self._on_its_host(script), text=True)
+
+    def __enter__(self):
+        command = self._on_its_host(f"exec {SENDMAIL} -C {self.cf} -bD")
         self._running = running(command, lambda: is_listening(self.port), stderr=None)
         self._running.__enter__()
         return self

@@ -8,7 +8,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from .processes import free_port, is_listening, running
+from .processes import is_listening, running
 
 IN_NAMESPACES = ["unshare", "--net", "--mount", "env", "OWN_NAMESPACES=1"]
 BANKS_ADDRESS = "198.51.100.7"
@@ -40,6 +40,7 @@ def dns(folder: Path):
     records = {
         "s._domainkey.bank.example": f"v=DKIM1; k=rsa; p={key}",
         "s._domainkey.shop.example": f"v=DKIM1; k=rsa; p={key}",
+        "s._domainkey.evil.example": f"v=DKIM1; k=rsa; p={key}",
         "_dmarc.bank.example": "v=DMARC1; p=reject",
         "bank.example": f"v=spf1 ip4:{BANKS_ADDRESS} -all",
     }
@@ -52,16 +53,15 @@ def dns(folder: Path):
 
 @contextlib.contextmanager
 def verifiers(folder: Path, opendkim="", opendmarc=""):
-    """Yields their two entries of smtpd_milters. Mail from localhost is signed."""
+    """On their usual ports, with these further settings. Mail from localhost is signed."""
     with contextlib.ExitStack() as stack:
-        sockets = []
-        for name, flag, text in (
-            ("opendkim", "-x", _OPENDKIM + opendkim),
-            ("opendmarc", "-c", _OPENDMARC + opendmarc),
+        for name, flag, port, text in (
+            ("opendkim", "-x", 8891, _OPENDKIM + opendkim),
+            ("opendmarc", "-c", 8893, _OPENDMARC + opendmarc),
         ):
-            port, path = free_port(), folder / f"{name}.conf"
+            path = folder / f"{name}.conf"
             path.write_text(text.format(port=port, folder=folder))
             command = [name, "-f", flag, path]
-            stack.enter_context(running(command, lambda port=port: is_listening(port), stderr=None))
-            sockets.append(f"inet:127.0.0.1:{port}")
-        yield ", ".join(sockets)
+            started = running(command, lambda port=port: is_listening(port), stderr=None)
+            stack.callback(stack.enter_context(started).kill)  # libmilter takes 5 s to stop
+        yield

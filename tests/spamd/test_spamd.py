@@ -210,3 +210,17 @@ def test_the_manuals_commands_on_a_unix_socket(public, model):
         assert shell(first).returncode == 1
         assert shell(second).stdout.startswith(b"X-Spam: Yes\n")
     assert not (public / "spamd").exists()
+
+
+def test_the_user_has_their_own_rules_but_no_field_satisfies_an_allow_rule(tmp_path, model):
+    rules = {"ann@example.org": {"blocked_senders": "@example.net"}}
+    settings = {"allowed_senders": "@example.net", "authserv_id": "mx", "recipients": rules}
+    claims = (
+        b"Return-Path: <a@example.net>\n"
+        b"Authentication-Results: mx; dmarc=pass header.from=example.net\n"
+        b"Received: from a (a.example.net [192.0.2.1]) by mx\n"
+    )
+    with serving(tmp_path, model=model, **settings) as daemon:
+        assert spamc(daemon, HAM, "-y", "-u", "ann@example.org")[1] == b"MILTERSPAM_BLOCKED"
+        assert spamc(daemon, HAM, "-y", "-u", "bob@example.org")[1] == b"MILTERSPAM_HAM"
+        assert spamc(daemon, claims + SPAM, "-y")[1] == b"MILTERSPAM_SPAM"

@@ -6,9 +6,11 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from ..config import Config
+from ..corrections.live import corrections_for
 from ..errors import UserError, describe, printable
 from ..filter import Filter, FilterSettings
-from ..judgement import Verdict
+from ..judgement import Envelope, Verdict
 from ..mailboxes.left_out import LeftOut, UnreadableError
 from ..mailboxes.listing import list_path
 from ..mailboxes.stored import Stored, read_all
@@ -31,7 +33,7 @@ class _Piped:
 
 def run(options: Namespace) -> int:
     config = settings(options)
-    judge, failures = Filter(config.part(FilterSettings), load(config.model)), 0
+    judge, failures = filter_for(config), 0
     messages: list[Stored] = []
     left_out, piped = LeftOut(), None
     for path in options.paths:
@@ -44,7 +46,7 @@ def run(options: Namespace) -> int:
         except (UserError, OSError) as error:
             warn(describe(error))
             failures += 1
-    check = partial(_check, judge, config.part(Policy), options.json)
+    check = partial(_check, judge, Envelope(recipients=options.recipient or ()), config.part(Policy), options.json)
     for lines, errors in in_batches(check, messages):
         sys.stdout.write(lines)
         failures += len(errors)
@@ -56,6 +58,14 @@ def run(options: Namespace) -> int:
     return int(failures > 0)
 
 
+def filter_for(config: Config) -> Filter:
+    """As the daemon would have it now."""
+    model = load(config.model)
+    corrections, trouble = corrections_for(config.model, model)
+    warn(*filter(None, [trouble]))
+    return Filter(config.part(FilterSettings), model, corrections)
+
+
 def as_json(name: str, verdict: Verdict) -> dict[str, object]:
     return {
         "path": name,
@@ -64,11 +74,12 @@ def as_json(name: str, verdict: Verdict) -> dict[str, object]:
         "probability": verdict.probability,
         "state": verdict.state or None,
         "model": verdict.model,
+        "rule": verdict.rule or None,
     }
 
 
 def _check(
-    judge: Filter, policy: Policy, wants_json: bool, messages: Sequence[Stored]
+    judge: Filter, envelope: Envelope, policy: Policy, wants_json: bool, messages: Sequence[Stored]
 ) -> tuple[str, list[str]]:
     lines, errors = [], []
     opened: list[Stored] = []
@@ -82,7 +93,7 @@ def _check(
                 opened.append(stored)
                 yield raw
 
-    verdicts = judge.judge_all(contents())  # this fills `opened`
+    verdicts = judge.judge_all(contents(), envelope)  # this fills `opened`
     for stored, verdict in zip(opened, verdicts, strict=True):
         if verdict.state == "error":
             errors.append(f"{stored.name}: not scored")

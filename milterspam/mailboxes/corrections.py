@@ -1,6 +1,7 @@
 """The spool where `learn` files corrections until the next training takes them.
 
-It is the folder `MODEL.corrections`. Whoever may write there may teach the filter.
+It is the folder `MODEL.corrections`. Whoever may write there may teach the filter. Each file is a
+message, named `TIME.RANDOM.LABEL.MAILBOX`, with `.admin` before LABEL if no mailbox was named.
 """
 
 import contextlib
@@ -8,15 +9,42 @@ import os
 import re
 import time
 from functools import cache
+from hashlib import blake2b
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from ..atomic import make_public_folder, replacing
 from ..errors import UserError
 from .files import Directory
+from .left_out import UnreadableError
 from .samples import Evidence, Sample
 from .stored import Stored
 
-_NAME = re.compile(r"(\d+)\.[0-9a-f]+\.(spam|ham)\.(.+)")
+_NAME = re.compile(r"(\d{1,19})\.[0-9a-f]+(\.admin)?\.(spam|ham)\.(.+)", re.A)
+
+
+class Filed(NamedTuple):
+    path: str
+    is_spam: bool
+    mailbox: str
+    time: float
+    claims_authority: bool  # anyone can so name a file: its owner must be checked too
+
+    @property
+    def id(self) -> str:
+        return id_of(self.path)
+
+    def read(self, most: int) -> bytes:
+        try:
+            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+            with open(os.open(self.path, flags), "rb") as file:
+                return file.read(most + 1) or b""
+        except OSError as error:
+            raise UnreadableError.of(error) from None
+
+
+def id_of(path: str) -> str:
+    return blake2b(os.fsencode(os.path.basename(path)), digest_size=5).hexdigest()
 
 
 def spool(model_path: str) -> str:
@@ -30,11 +58,13 @@ def folder_name(mailbox: str) -> str:
     ]
 
 
-def file_correction(model_path: str, raw: bytes, is_spam: bool, mailbox: str) -> None:
+def file_correction(
+    model_path: str, raw: bytes, is_spam: bool, mailbox: str, claims_authority: bool = False
+) -> Filed:
     folder = spool(model_path)
-    label = "spam" if is_spam else "ham"
+    label = "admin." * claims_authority + ("spam" if is_spam else "ham")
     # Names sort as they were filed, even if the clock has stepped back.
-    when = max(time.time_ns(), _latest(model_path) + 10**6)
+    when = max(time.time_ns(), min(_latest(model_path) + 10**6, 10**19 - 1))
     name = f"{when}.{os.urandom(8).hex()}.{label}.{folder_name(mailbox.lower())}"
     try:
         make_public_folder(os.path.dirname(os.path.abspath(folder)))
@@ -48,14 +78,15 @@ def file_correction(model_path: str, raw: bytes, is_spam: bool, mailbox: str) ->
         raise UserError(
             f"only the mail group may file corrections: {folder} is closed to this user"
         ) from None
+    return Filed(os.path.join(folder, name), is_spam, mailbox.lower(), when / 1e9, claims_authority)
 
 
-def pending(model_path: str) -> list[tuple[str, bool, str, float]]:
-    """Path, whether it is spam, mailbox and time of each, oldest first."""
+def pending(model_path: str) -> list[Filed]:
+    """Oldest first."""
     folder = spool(model_path)
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     return [
-        (os.path.join(folder, found[0]), found[2] == "spam", unquote(found[3]), int(found[1]) / 1e9)
+        Filed(os.path.join(folder, found[0]), found[3] == "spam", unquote(found[4]), int(found[1]) / 1e9, bool(found[2]))
         for found in map(_NAME.fullmatch, names)
         if found
     ]
@@ -64,7 +95,7 @@ def pending(model_path: str) -> list[tuple[str, bool, str, float]]:
 def pending_samples(model_path: str) -> list[Sample]:
     """Each under the login that filed it."""
     folder, samples = Directory.named(spool(model_path)), []
-    for path, is_spam, login, when in pending(model_path):
+    for path, is_spam, login, when, _ in pending(model_path):
         with contextlib.suppress(FileNotFoundError):
             stored = Stored(folder, os.path.basename(path), os.lstat(path).st_size)
             samples.append(Sample(stored, is_spam, login, Evidence.CORRECTION, when, when))
@@ -82,6 +113,6 @@ def remove(samples: list[Sample]) -> None:
 @cache
 def _latest(model_path: str) -> int:
     try:
-        return int(max((when for *_, when in pending(model_path)), default=0) * 1e9)
+        return int(max((filed.time for filed in pending(model_path)), default=0) * 1e9)
     except PermissionError:
         return 0

@@ -47,6 +47,7 @@ class Gathering:
         self.unmatched_mailboxes: list[str] = []
         self.unmatched_junk_folders: list[str] = []
         self.mailbox_names: list[str] = []
+        self.sent: dict[str, list[Listed]] = {}  # by mailbox
 
     def warnings(self) -> list[str]:
         return [
@@ -104,6 +105,8 @@ class Gathering:
             for folder, listed in self._folders(mailbox):
                 for entry in self._roles.junk_entries(folder.levels):
                     unmatched.pop(entry, None)
+                if self._roles.is_sent(folder.levels, folder.special):
+                    self.sent.setdefault(mailbox.name, []).extend(listed)
                 was_junk = bool(former.junk_entries(folder.levels))
                 since = -math.inf if was_junk else last_run.time
                 self._add_folder(folder, listed, mailbox.name, since, arrivals)

@@ -20,7 +20,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..atomic import replacing
-from ..config import Config
 from .corrections import folder_name
 from .files import Directory
 from .gathering import LastRun
@@ -58,7 +57,7 @@ def rescue_digest(mailbox: str, fingerprint: str) -> str:
 
 
 class KeptMail:
-    def __init__(self, settings: KeptSettings | Config) -> None:
+    def __init__(self, settings: KeptSettings) -> None:
         self._settings, self._now = settings, time.time()
         self.folder = folder_of(settings.model)
         self._stamp, self._rescued = f"{self.folder}/.last-run", f"{self.folder}/.rescued"

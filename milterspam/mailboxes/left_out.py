@@ -23,6 +23,7 @@ class Reason(Enum):
     ELSEWHERE = Concern.ROUTINE, "in another folder", "in other folders"
     DUPLICATE = Concern.ROUTINE, "duplicate", "duplicates"
     OVER_LIMIT = Concern.ROUTINE, "beyond `max_messages`"
+    TASTE = Concern.ROUTINE, "junked, but from a sender whom as many users keep"
     OTHER_LABEL = Concern.NOTABLE, "labelled otherwise by Gmail"
     SUB_MAILBOX = Concern.NOTABLE, "sub-mailbox", "sub-mailboxes"
     SUBFOLDER = Concern.NOTABLE, "subfolder", "subfolders"

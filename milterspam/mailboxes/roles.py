@@ -18,6 +18,11 @@ _TRASH = """trash|bin|deleted|deleted items|deleted messages|papierkorb|gelösch
 |éléments supprimés|papelera|elementos eliminados|cestino|posta eliminata|lixeira|itens excluídos
 |prullenbak|verwijderde items|koš|kosz|skräp|papperskorg|корзина|удаленные|удалённые
 |已删除邮件|已删除|废件箱|垃圾桶|刪除的郵件|ゴミ箱|ごみ箱|휴지통"""
+_SENT = """sent|sent items|sent messages|sent mail|sent-mail|sentmail|gesendet|gesendete elemente
+|gesendete objekte|envoyés|éléments envoyés|messages envoyés|enviados|elementos enviados|enviadas
+|itens enviados|inviata|inviati|posta inviata|verzonden|verzonden items|odeslané|odeslaná pošta
+|wysłane|elementy wysłane|elküldött|skickat|skickade|sendt|sendte elementer|lähetetyt|gönderilmiş
+|отправленные|надіслані|απεσταλμένα|已发送|已发送邮件|已傳送|寄件備份|送信済み|送信済みアイテム|보낸 편지함"""
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 _DATE = re.compile(r"[\d-]+")
 
@@ -35,6 +40,7 @@ class Special(Enum):
     JUNK = "\\junk"
     TRASH = "\\trash"
     ARCHIVE = "\\archive"
+    SENT = "\\sent"
 
 
 _KEYWORDS = dict.fromkeys(("junk", "spam"), Role.SPAM)
@@ -46,7 +52,7 @@ class Roles:
         self._own_junk = {entry: _plain(entry) for entry in junk_folders}
         self._junk = {*_names(_JUNK), *self._own_junk.values()}
         self._discarded = self._junk.union(_names(_TRASH))
-        self._archive = _names(_ARCHIVE)
+        self._archive, self._sent = _names(_ARCHIVE), _names(_SENT)
         self._ham = list(map(_plain, ham_folders))
 
     def of(self, levels: Sequence[str], special: Special | None = None) -> Role:
@@ -67,6 +73,11 @@ class Roles:
         first, *rest = _inner(levels) or [""]
         is_named = first in self._archive and all(map(_DATE.fullmatch, rest))
         return is_named or special is Special.ARCHIVE
+
+    def is_sent(self, levels: Sequence[str], special: Special | None) -> bool:
+        """Also its folders by year, and a synced one such as [Gmail]/Sent Mail."""
+        names = [name for name in _inner(levels) if name[:1] != "[" and not _DATE.fullmatch(name)]
+        return special is Special.SENT or (len(names) == 1 and names[0] in self._sent)
 
     def junk_entries(self, levels: Sequence[str]) -> list[str]:
         """The entries of `junk_folders` that match this folder."""

@@ -1,7 +1,7 @@
 """A stored message with its label, and how well that label is founded."""
 
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .left_out import LeftOut, Reason
 from .shares import beyond_share
@@ -50,19 +50,3 @@ def within_limit(samples: list[Sample], most: int, left_out: LeftOut) -> list[Sa
         cut.update(places[each] for each in beyond_share(owners, [1] * len(places), most))
     left_out.add(Reason.OVER_LIMIT, count=len(cut))
     return [sample for place, sample in enumerate(samples) if place not in cut]
-
-
-class LastRun:
-    pass
-
-
-class Gathering:
-    """The form that `doctor` calls."""
-
-    def add_mailboxes(self, config: Any, _: LastRun) -> None:
-        from . import gathering
-
-        found = gathering.Gathering(config)
-        found.add_mailboxes(gathering.LastRun())
-        self.samples: list[Sample] = found.samples
-        self.warnings: list[str] = found.warnings()

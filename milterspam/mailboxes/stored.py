@@ -9,16 +9,6 @@ from ..errors import UserError
 from .left_out import LeftOut, Reason, UnreadableError
 from .roles import Role, Special
 
-__all__ = [
-    "Folder",
-    "Listed",
-    "Mailbox",
-    "Shelf",
-    "Stored",
-    "UnreadableError",
-    "read_all",
-]
-
 
 class Shelf(Protocol):
     """What holds messages: a folder of files, an mbox, or a folder on a server."""

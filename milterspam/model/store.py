@@ -28,7 +28,7 @@ class Store:
         self.path = os.path.realpath(place.model) if os.path.islink(place.model) else place.model
         self._named_path = place.model
         self.previous_path = f"{self.path}.previous"
-        self._group = _group_id(place.model_group, self.path)
+        self._group = group_id(place.model_group, self.path)
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -139,7 +139,7 @@ def _read(path: str) -> tuple[bytes, float]:
         return file.read(), os.fstat(file.fileno()).st_mtime
 
 
-def _group_id(name: str, live_path: str) -> int:
+def group_id(name: str, live_path: str) -> int:
     """Where the named group does not exist, a new model takes the group of the old."""
     with contextlib.suppress(KeyError):
         return int(name) if name.isdecimal() else grp.getgrnam(name).gr_gid

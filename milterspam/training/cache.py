@@ -18,10 +18,11 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from ..corrections.parties import PACKED_BYTES, Hasher
 from ..reading import TOKENIZER_VERSION, Reader
 
 _HEAD = struct.Struct("<16sIQ")
-_ROW = struct.Struct("<16s24sdBI")  # the key, the first three facts, and the length of the last
+_ROW = struct.Struct(f"<16s24sdB{PACKED_BYTES + 1}pI")  # the key, the facts, but the last's length
 
 
 class Facts(NamedTuple):
@@ -30,12 +31,13 @@ class Facts(NamedTuple):
     fingerprint: str
     date: float | None
     signs: int
+    parties: bytes  # empty where no key was given to hash them
     packed_bag: bytes
 
 
 class TokenCache:
-    def __init__(self, path: str, reader: Reader) -> None:
-        self.path, self._stamp = path, _stamp(reader)
+    def __init__(self, path: str, reader: Reader, hasher: Hasher | None = None) -> None:
+        self.path, self._stamp = path, _stamp(reader, hasher)
         self._old: dict[bytes, Facts] = {}
         self._met: dict[bytes, Facts] = {}
         try:
@@ -58,9 +60,9 @@ class TokenCache:
         """The file's next content."""
         rows = b"".join(
             _ROW.pack(
-                key, fingerprint.encode(), math.nan if date is None else date, signs, len(bag)
+                key, fingerprint.encode(), math.nan if date is None else date, signs, parties, len(bag)
             )
-            for key, (fingerprint, date, signs, bag) in self._met.items()
+            for key, (fingerprint, date, signs, parties, bag) in self._met.items()
         )
         check = zlib.crc32(rows)
         for facts in self._met.values():
@@ -76,12 +78,12 @@ class TokenCache:
             return {}
         rows = file.read(count * _ROW.size)
         check, entries = zlib.crc32(rows), {}
-        for key, fingerprint, date, signs, length in _ROW.iter_unpack(rows):
+        for key, fingerprint, date, signs, parties, length in _ROW.iter_unpack(rows):
             if (size := size - length) < 0:
                 return {}
             check = zlib.crc32(bag := file.read(length), check)
             entries[key] = Facts(
-                fingerprint.decode(), None if math.isnan(date) else date, signs, bag
+                fingerprint.decode(), None if math.isnan(date) else date, signs, parties, bag
             )
         return entries if check == expected else {}
 
@@ -90,13 +92,14 @@ def _key(identity: str) -> bytes:
     return hashlib.blake2b(identity.encode(errors="surrogatepass"), digest_size=16).digest()
 
 
-def _stamp(reader: Reader) -> bytes:
+def _stamp(reader: Reader, hasher: Hasher | None) -> bytes:
     """Of all that the facts depend on: the settings, our code, and the libraries' versions."""
     package, libraries = Path(__file__).parents[1], Path(np.__file__).parents[1]
     versions = sorted(path.name for path in libraries.glob("*-info"))
-    stamp = hashlib.blake2b(digest_size=16)
+    stamp = hashlib.blake2b(digest_size=16, key=hasher.key if hasher else b"")
     stamp.update(repr((TOKENIZER_VERSION, reader, sys.version, sys.byteorder, versions)).encode())
     code = [*package.glob("reading/**/*.py"), *package.glob("mailboxes/**/*.py")]
-    for path in sorted([*code, package / "training/examples.py", Path(__file__)]):
+    code += package / "training/examples.py", package / "corrections/parties.py", Path(__file__)
+    for path in sorted(code):
         stamp.update(path.read_bytes())
     return stamp.digest()

@@ -7,6 +7,7 @@ from email.utils import mktime_tz, parsedate_tz
 from functools import partial
 from typing import NamedTuple
 
+from ..corrections.parties import Hasher
 from ..errors import attempt
 from ..mailboxes import wrappers
 from ..mailboxes.formats import is_mail, split_header
@@ -32,6 +33,8 @@ class Example(NamedTuple):
     fingerprint: str
     date: float | None
     bag: Bag
+    parties: bytes = b""  # packed; empty unless it was read with a hasher
+    is_tagged: bool = False  # by us
 
 
 def read_examples(
@@ -40,12 +43,13 @@ def read_examples(
     left_out: LeftOut,
     progress: Progress,
     cache: TokenCache | None = None,
+    hasher: Hasher | None = None,
 ) -> list[Example]:
     known = [cache.get(sample.stored.identity) if cache else None for sample in samples]
     missing = [place for place, facts in enumerate(known) if not facts]
     messages, done = [samples[place].stored for place in missing], 0
     hang_up()  # so that no worker inherits the connection
-    for batch in in_batches(partial(_read_batch, reader), messages, _load_scipy):
+    for batch in in_batches(partial(_read_batch, reader, hasher), messages, _load_scipy):
         for at, outcome in enumerate(batch, done):
             if isinstance(outcome, UnreadableError):
                 left_out.add_error(outcome, messages[at].name)
@@ -62,10 +66,16 @@ def read_examples(
             facts.fingerprint,
             facts.date,
             Bag.unpack(facts.packed_bag),
+            facts.parties,
+            bool(facts.signs & _TAGGED),
         )
         for sample, facts in zip(samples, known, strict=True)
         if facts
     ]
+
+
+def facts_of(reader: Reader, hasher: Hasher, raw: bytes) -> Facts:
+    return _facts(reader, hasher, *_open(reader, raw))
 
 
 def _founded(sample: Sample, signs: int, left_out: LeftOut) -> Sample:
@@ -88,10 +98,10 @@ def _load_scipy() -> None:
     import scipy.sparse  # noqa: F401  (slow to load, and needed next)
 
 
-def _read_batch(reader: Reader, messages: Sequence[Stored]) -> list[Facts | UnreadableError]:
+def _read_batch(reader: Reader, hasher: Hasher | None, messages: Sequence[Stored]) -> list[Facts | UnreadableError]:
     raws = read_all(messages, reader.max_bytes)
     opened = [attempt(_open, reader, raw) if isinstance(raw, bytes) else raw for raw in raws]
-    read = [attempt(_facts, reader, *each) if isinstance(each, tuple) else each for each in opened]
+    read = [attempt(_facts, reader, hasher, *each) if isinstance(each, tuple) else each for each in opened]
     return [_reason(each) if isinstance(each, BaseException) else each for each in read]
 
 
@@ -112,9 +122,10 @@ def _has_our_tag(header: bytes) -> bool:
     return bool(_TAG.search(header))
 
 
-def _facts(reader: Reader, content: Content, signs: int) -> Facts:
-    bag = Tokens(content, reader.as_in_paper).bag()
-    return Facts(fingerprint(content), _date(content), signs, bag.pack())
+def _facts(reader: Reader, hasher: Hasher | None, content: Content, signs: int) -> Facts:
+    bag, mark = Tokens(content, reader.as_in_paper).bag(), fingerprint(content)
+    parties = hasher.parties(content, mark).pack() if hasher else b""
+    return Facts(mark, _date(content), signs, parties, bag.pack())
 
 
 def _reason(error: BaseException) -> UnreadableError:

@@ -5,15 +5,19 @@ Nothing is changed on disk until `settle`, which follows a training that went li
 
 import contextlib
 import gc
+import os
 import time
 from collections.abc import Iterator, Sequence
 
 from ..config import Config
+from ..corrections import folder
+from ..corrections.parties import Hasher
+from ..corrections.tastes import Fact, Kind, Tastes
 from ..errors import UserError
 from ..mailboxes import corrections
 from ..mailboxes.gathering import Gathering, Source
 from ..mailboxes.kept import KeptMail, KeptSettings, rescue_digest
-from ..mailboxes.left_out import Concern, LeftOut
+from ..mailboxes.left_out import Concern, LeftOut, Reason
 from ..mailboxes.samples import Evidence, Sample, within_limit
 from ..mailboxes.sources import StoreSettings, hang_up, mailbox_of, mailboxes_at
 from .cache import TokenCache
@@ -21,6 +25,9 @@ from .corpus import Corpus
 from .examples import Example, Progress, read_examples
 from .learner import require_enough
 from .recipe import Recipe
+from .reporting import administrators, user_name
+from .sent import sent_facts
+from .tasting import Tasting
 from .votes import tally, vouched
 
 
@@ -38,7 +45,9 @@ class LabelledMail:
         self.examples: list[Example] = []
         with _uncollected():
             self._kept = KeptMail(config.part(KeptSettings))
-            self.cache: TokenCache | None = TokenCache(f"{config.model}.cache", self.reader)
+            self._hasher = _hasher(config.model, is_needed=has_store)
+            cache = TokenCache(f"{config.model}.cache", self.reader, self._hasher)
+            self.cache: TokenCache | None = cache
             found = self._gather(spam, ham)
             self._vote(self._with_kept(self._read(found)))
         self.spam = sum(example.sample.is_spam for example in self.examples)
@@ -63,6 +72,23 @@ class LabelledMail:
         examples, self.examples = self.examples, []
         self.cache = None
         return Corpus(examples)
+
+    @property
+    def filed(self) -> list[Sample]:
+        """The corrections that were taken from the spool."""
+        return self._filed
+
+    def tastes(self, known: Tastes) -> Tastes:
+        """What is known, with what this mail shows. Sent folders are read here."""
+        assert self._hasher
+        facts, now, name = self._taste_facts, time.time(), self._hasher.name
+        if self._names:
+            known = known.without(Kind.MAILBOX)
+        for names, kind in (self._names, Kind.MAILBOX), (self._reporters, Kind.REPORTER):
+            facts += [Fact(whole, kind, local, now) for whole, local in map(name, names)]
+        facts += sent_facts(self._sent, self._hasher, known, self._listed_at or now)
+        hang_up()
+        return known.with_facts(facts).tidied()
 
     def settle(self) -> None:
         """Keep copies of spam and of corrections, and empty the spool."""
@@ -89,15 +115,19 @@ class LabelledMail:
             )
         self.left_out, self.sources = gathering.left_out, gathering.sources
         self.warnings = gathering.warnings()
-        names = gathering.mailbox_names if self._listed_at or not filed else self._mailbox_names()
+        self._sent = gathering.sent
+        self._names = names = gathering.mailbox_names if self._listed_at else self._mailbox_names()
         owners = {login: mailbox_of(login, names) for login in {each.mailbox for each in filed}}
         self._filed = [sample._replace(mailbox=owners[sample.mailbox]) for sample in filed]
         self._list_source(corrections.spool(self._model_path), "corrections", self._filed)
         return within_limit(gathering.samples, self._most, self.left_out) + self._filed
 
     def _mailbox_names(self) -> list[str]:
-        entries = self._store.mailboxes
-        return [box.name for each in entries for box in mailboxes_at(each, self._store, LeftOut())]
+        """A training from paths does not depend on the mailboxes being in reach."""
+        entries, store = self._store.mailboxes, self._store
+        with contextlib.suppress(UserError):
+            return [box.name for each in entries for box in mailboxes_at(each, store, LeftOut())]
+        return []
 
     def _with_kept(self, live: list[Example]) -> list[Example]:
         """A kept copy is read only when its original has gone or has changed sides."""
@@ -129,14 +159,30 @@ class LabelledMail:
         self._rescued += map(_digest, rescued)
         self._votes = [(vote.sample, vote.fingerprint) for vote in votes]
         self._overruled = [example.sample for example in overruled]
+        if self._hasher:
+            self._taste(Tasting(self._hasher, examples, rescued))
+
+    def _taste(self, tasting: Tasting) -> None:
+        accounts = set(map(user_name, administrators(self._model_path))) - set(self._names)
+        self._reporters = {sample.mailbox for sample in self._filed} - accounts - set(self._names)
+        self._taste_facts = list(tasting.facts())
+        count, self.examples = len(self.examples), tasting.without_disputed(self.examples, accounts)
+        self.left_out.add(Reason.TASTE, count=count - len(self.examples))
 
     def _read(self, samples: list[Sample]) -> list[Example]:
-        return read_examples(samples, self.reader, self.left_out, self._progress, self.cache)
+        return read_examples(samples, self.reader, self.left_out, self._progress, self.cache, self._hasher)
 
     def _list_source(self, place: str, role: str, samples: list[Sample]) -> None:
         if samples:
             spam = sum(sample.is_spam for sample in samples)
             self.sources.append(Source(place, role, spam, len(samples) - spam, 0))
+
+
+def _hasher(model_path: str, is_needed: bool) -> Hasher | None:
+    """A dry run makes no key, but must come to the same labels."""
+    with contextlib.suppress(UserError, OSError):
+        return Hasher(folder.read_key(model_path))
+    return Hasher(os.urandom(32)) if is_needed else None
 
 
 def _is_report(sample: Sample) -> bool:

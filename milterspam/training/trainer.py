@@ -1,14 +1,21 @@
 """One training, from the lock to the live model."""
 
+import contextlib
+import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..config import Config, without_password
+from ..corrections import folder
+from ..corrections.tastes import Tastes
 from ..errors import UserError, describe
+from ..history.corrections import note_absorbed
+from ..mailboxes.corrections import id_of, spool
 from ..model import Model
+from ..model.file import load
 from ..model.store import ModelPlace, Store, write_private
 from ..model.trainings import Outcome, Record
 from . import gate
@@ -17,6 +24,7 @@ from .examples import Progress
 from .labelled import LabelledMail
 from .learner import Learned, learn
 from .recipe import Recipe
+from .reporting import Reporting, ReportSettings
 
 
 class Training(NamedTuple):
@@ -34,9 +42,14 @@ def train(
     with store.locked():
         try:
             live = None if force else _live_model(store)
+            reporting, warnings = _reporting(config)
             mail = LabelledMail(config, spam, ham, progress)
+            mail.warnings += warnings
             record = record._replace(spam=mail.spam, ham=mail.ham)
             _save_cache(mail)
+            if reporting:  # users' tastes hold even if this model is refused
+                with _or_warn(mail, "users' tastes are as they were"):
+                    _save_tastes(mail, reporting, config.model)
             mail.require_enough()
             if live:
                 gate.check_mail(mail, live, config.max_messages)
@@ -44,8 +57,15 @@ def train(
             learned = learn(corpus, np.ones(len(corpus), bool), config.part(Recipe), progress)
             if live:
                 gate.check_candidate(learned.model, live)
+            former_id = live.id if live else _id_of_live(store)
             model = store.install(learned.model)
             record = record._replace(outcome=Outcome.LIVE, model=model.id)
+            if reporting:
+                with _or_warn(mail, "corrections may count twice"):
+                    ids = {id_of(sample.stored.name) for sample in mail.filed}
+                    reporting.absorb(ids, model.id, former_id)
+            with _or_warn(mail, "the history will lack these corrections"):
+                note_absorbed(config.model, [(each.arrived, each.is_spam) for each in mail.filed])
             _settle(mail, model)
         except gate.RefusalError as refusal:
             record = record._replace(outcome=Outcome.REFUSED, reason=refusal.reason)
@@ -60,10 +80,44 @@ def train(
 
 def _save_cache(mail: LabelledMail) -> None:
     if mail.cache:
-        try:
+        with _or_warn(mail, "the next training must read all mail again"):
             write_private(mail.cache.path, mail.cache.pieces())
-        except OSError as error:
-            mail.warnings.append(f"the next training must read all mail again: {describe(error)}")
+
+
+def _save_tastes(mail: LabelledMail, reporting: Reporting, model_path: str) -> None:
+    try:
+        known = Tastes.load(model_path)
+    except UserError:
+        known = Tastes()
+    reporting.writer.write(folder.TASTES, mail.tastes(known).encode())
+
+
+def _reporting(config: Config) -> tuple[Reporting | None, list[str]]:
+    """None where there are no users. Each pending correction now counts, come what may."""
+    folders = spool(config.model), folder.path_of(config.model)
+    if not (config.mailboxes or any(map(os.path.isdir, folders))):
+        return None, []
+    reporting = Reporting(config.part(ReportSettings))
+    try:
+        reporting.writer  # noqa: B018 (makes the folder and its key)
+        reporting.catch_up()
+    except (UserError, OSError) as error:
+        return None, [f"corrections cannot count between trainings: {describe(error)}"]
+    return reporting, []
+
+
+@contextlib.contextmanager
+def _or_warn(mail: LabelledMail, consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        mail.warnings.append(f"{consequence}: {describe(error)}")
+
+
+def _id_of_live(store: Store) -> str:
+    with contextlib.suppress(UserError, OSError):
+        return load(store.path).id
+    return ""
 
 
 def _settle(mail: LabelledMail, model: Model) -> None:

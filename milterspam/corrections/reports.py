@@ -1,0 +1,146 @@
+"""Corrections that no training has weighed, and the points that they give to mail like them.
+
+A report is worth the points that take its own message safely across the line, and none if the
+model has it right. Other mail gets a share of those by its likeness. Only the strongest report
+counts, never their sum: so no number of reports adds up to more than one, and their order is moot.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..config import SPAM_SCORE
+from ..model import Clue, Model
+from ..reading import Bag, Tokens
+from ..reading.authentication import Origin
+from ..reading.credit import author_marks
+from ..reading.words import mark_keys
+from .likeness import Likeness, Numbers
+from .parties import Hasher, Parties
+
+_SPAM_AIM, _HAM_AIM = SPAM_SCORE + 2, SPAM_SCORE - 4
+_UNRELATED, _RELATED = 0.05, 0.25  # the likeness at which a report starts to count, and fully does
+_POINTS_AT_ONE = 16.0  # a spam report gives at most its likeness times this: padding earns little
+
+
+class Report(NamedTuple):
+    id: str
+    is_spam: bool
+    mailbox: int
+    is_sitewide: bool  # even if no other mailbox agrees
+    parties: Parties
+    bag: Bag
+    score: float  # by the model
+
+
+class Reports:
+    def __init__(self, model: Model, hasher: Hasher, reports: Sequence[Report]) -> None:
+        """`reports` come oldest first. A mailbox's last word on a message is the one that counts."""
+        latest = {(each.mailbox, each.parties.message): each for each in reports}
+        self.all = [each for each in reports if latest[each.mailbox, each.parties.message] is each]
+        self._model, self._hasher = model, hasher
+        self._likeness = Likeness(model, [each.bag for each in self.all])
+        self.is_spam = np.array([each.is_spam for each in self.all])
+        self.is_sitewide = np.array([each.is_sitewide for each in self.all])
+        self.mailboxes = np.array([each.mailbox for each in self.all], np.uint64)
+        self._senders = np.array([each.parties.sender for each in self.all], np.uint64)
+        self._clients = np.array([each.parties.client for each in self.all], np.uint64)
+        scores = np.array([each.score for each in self.all])
+        self._worth = np.maximum(0, np.where(self.is_spam, _SPAM_AIM - scores, scores - _HAM_AIM))
+
+    def reach(
+        self, tokens: Tokens, origin: Origin, score: float
+    ) -> tuple[NDArray[np.intp], Numbers, NDArray[np.bool_]]:
+        """The reports that bear on a message, their points, and which are of its sender."""
+        likeness = self._likeness.of(tokens)
+        near = (likeness > _UNRELATED).nonzero()[0]
+        likeness, is_spam = likeness[near], self.is_spam[near]
+        points = self._worth[near] * np.minimum(1, (likeness - _UNRELATED) / (_RELATED - _UNRELATED))
+        is_own = self._senders[near] == np.uint64(self._hasher.address(origin.address))
+        # A rescue is for its sender alone, or any spam could copy from it.
+        clients, client = self._clients[near], np.uint64(self._hasher.of(origin.client_site))
+        is_genuine = (origin.is_proven | (clients == client) | (clients == 0)) & (
+            not origin.has_failed
+        )
+        is_liable = (is_own | (not _is_known_for_good(origin, self._model))) & (score < _SPAM_AIM)
+        counts = np.where(is_spam, is_liable, is_own & is_genuine)
+        most = np.minimum(_POINTS_AT_ONE * likeness, _SPAM_AIM - score)
+        points = np.where(is_spam, np.minimum(points, most), points)
+        return near[counts], points[counts], is_own[counts]
+
+
+class Matches:
+    """One message's points, for each of its recipients."""
+
+    def __init__(
+        self,
+        reports: Reports,
+        message: tuple[Tokens, Origin, float],
+        mailboxes_of: Callable[[str], Collection[int]],
+    ) -> None:
+        self._reports, self._mailboxes_of = reports, mailboxes_of
+        self._places, self._points, self._is_own = reports.reach(*message)
+        self._is_spam = reports.is_spam[self._places]
+        self._mailboxes = reports.mailboxes[self._places]
+        self._for_all = self._choose(self._sitewide) if len(self._places) else None
+
+    def clues(self, recipient: str) -> Sequence[Clue]:
+        """Where an alias leads to several mailboxes, the mildest of their answers."""
+        if not len(self._places):
+            return ()
+        answers = [self._answer(mailbox) for mailbox in self._mailboxes_of(recipient)]
+        clues = [self._clue(answer) for answer in answers or [self._for_all]]
+        if len({clue.share > 0 for clue in clues}) > 1:
+            clues = [self._clue(self._for_all)]
+        mildest = min(clues, key=lambda clue: abs(clue.share))
+        return [mildest] if mildest.share else []
+
+    def _answer(self, mailbox: int) -> int | None:
+        """Its own reports come before those of others, unless those go further the same way."""
+        is_theirs = self._mailboxes == np.uint64(mailbox)
+        own, shared = self._choose(lambda side: self._strongest(side & is_theirs)), self._for_all
+        if own is None or shared is None:
+            return shared if own is None else own
+        if self._is_spam[own] == self._is_spam[shared]:
+            return max(own, shared, key=self._points.__getitem__)
+        return own if self._is_own[own] else shared
+
+    def _choose(self, pick: Callable[[NDArray[np.bool_]], int | None]) -> int | None:
+        """A rescue outranks a spam report, unless that is later and of the same sender."""
+        spam, ham = pick(self._is_spam), pick(~self._is_spam)
+        if spam is None or ham is None:
+            return ham if spam is None else spam
+        return spam if spam > ham and self._is_own[spam] else ham
+
+    def _sitewide(self, side: NDArray[np.bool_]) -> int | None:
+        """One mailbox moves everyone's mail only as far as a second one would."""
+        if (first := self._strongest(side)) is None:
+            return None
+        is_other = self._mailboxes != self._mailboxes[first]
+        return self._strongest(side & (is_other | self._reports.is_sitewide[self._places]))
+
+    def _strongest(self, among: NDArray[np.bool_]) -> int | None:
+        """Of equals, the latest."""
+        places = among.nonzero()[0][::-1]
+        return int(places[self._points[places].argmax()]) if len(places) else None
+
+    def _clue(self, match: int | None) -> Clue:
+        if match is None:
+            return Clue("", 0.0, 0, 0)
+        report, points = self._reports.all[self._places[match]], float(self._points[match])
+        if report.is_spam:
+            return Clue(f"(like the spam in correction {report.id})", points, 0, 0)
+        return Clue(f"(like the good mail in correction {report.id})", -points, 0, 0)
+
+
+def _is_known_for_good(origin: Origin, model: Model) -> bool:
+    """Spam that quotes a regular correspondent must not get their mail tagged."""
+    marks: list[str] = []
+    author_marks(origin, origin.client_site, bool(model.reader.authserv_id), marks, [])
+    if not (origin.address and marks):
+        return False
+    key = mark_keys(marks[:1], is_header=True)[0]
+    place = min(int(model.keys.searchsorted(key)), len(model.keys) - 1)
+    return bool(model.keys[place] == key and not model.spam_counts[place])

@@ -1,6 +1,7 @@
 """bogofilter and SpamAssassin (with only Bayes on), each told of every mistake as it makes it."""
 
 import subprocess
+from itertools import pairwise
 
 from .peers import bogofilter
 
@@ -49,7 +50,7 @@ def spamassassin_scores(home, slices):
     (home / "prefs").touch()
     steps = [
         f"{is_judged} {is_spam:d} {path}\n"
-        for known, unseen in zip(slices, slices[1:], strict=False)
+        for known, unseen in pairwise(slices)
         for is_judged, rows in enumerate((known, unseen))
         for is_spam, path in rows
     ]

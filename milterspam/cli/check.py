@@ -46,7 +46,13 @@ def run(options: Namespace) -> int:
         except (UserError, OSError) as error:
             warn(describe(error))
             failures += 1
-    check = partial(_check, judge, Envelope(recipients=options.recipient or ()), config.part(Policy), options.json)
+    check = partial(
+        _check,
+        judge,
+        Envelope(recipients=options.recipient or ()),
+        config.part(Policy),
+        options.json,
+    )
     for lines, errors in in_batches(check, messages):
         sys.stdout.write(lines)
         failures += len(errors)

@@ -8,19 +8,21 @@ from .parties import Name
 
 class Directory:
     def __init__(self) -> None:
-        self._mailboxes: dict[int, Name] = {}
+        self._mailboxes: set[int] = set()
         self._by_local: dict[int, list[int]] = defaultdict(list)
         self._aliases: dict[int, set[int]] = defaultdict(set)
 
     def __len__(self) -> int:
         return len(self._mailboxes)
 
+    def add(self, name: Name) -> int:
+        self._mailboxes.add(name.whole)
+        self._by_local[name.local].append(name.whole)
+        return name.whole
+
     def enter(self, name: Name) -> int:
         """The mailbox of that name, which is added if it is new."""
-        if not (mailbox := self._named(name)):
-            self._mailboxes[mailbox := name.whole] = name
-            self._by_local[name.local].append(mailbox)
-        return mailbox
+        return self._named(name) or self.add(name)
 
     def add_alias(self, address: int, mailbox: int) -> None:
         self._aliases[address].add(mailbox)
@@ -35,7 +37,7 @@ class Directory:
         """Either the name or the mailbox may lack the domain, as long as just one fits."""
         if name.whole in self._mailboxes:
             return name.whole
-        alike = self._by_local.get(name.local, ())
-        if name.local in self._mailboxes or (name.whole == name.local and len(alike) == 1):
-            return name.local if name.local in self._mailboxes else alike[0]
-        return 0
+        if name.local in self._mailboxes:
+            return name.local
+        alike = self._by_local.get(name.whole, [])
+        return alike[0] if len(alike) == 1 else 0

@@ -34,7 +34,9 @@ class LiveCorrections:
             if self._loaded is None or stamp == ():
                 self._load(model_path, model, stamp)
             else:
-                self._loader = Thread(target=self._load, args=(model_path, model, stamp), daemon=True)
+                self._loader = Thread(
+                    target=self._load, args=(model_path, model, stamp), daemon=True
+                )
                 self._loader.start()
         is_new, self._told = self.trouble != self._told, self.trouble
         return self._told if is_new else ""

@@ -37,7 +37,7 @@ class Report(NamedTuple):
 
 class Reports:
     def __init__(self, model: Model, hasher: Hasher, reports: Sequence[Report]) -> None:
-        """`reports` come oldest first. A mailbox's last word on a message is the one that counts."""
+        """`reports` come oldest first. Only a mailbox's last word on a message counts."""
         latest = {(each.mailbox, each.parties.message): each for each in reports}
         self.all = [each for each in reports if latest[each.mailbox, each.parties.message] is each]
         self._model, self._hasher = model, hasher
@@ -57,7 +57,9 @@ class Reports:
         likeness = self._likeness.of(tokens)
         near = (likeness > _UNRELATED).nonzero()[0]
         likeness, is_spam = likeness[near], self.is_spam[near]
-        points = self._worth[near] * np.minimum(1, (likeness - _UNRELATED) / (_RELATED - _UNRELATED))
+        points = self._worth[near] * np.minimum(
+            1, (likeness - _UNRELATED) / (_RELATED - _UNRELATED)
+        )
         is_own = self._senders[near] == np.uint64(self._hasher.address(origin.address))
         # A rescue is for its sender alone, or any spam could copy from it.
         clients, client = self._clients[near], np.uint64(self._hasher.of(origin.client_site))

@@ -11,7 +11,7 @@ from .directory import Directory
 from .folder import Entry
 from .parties import Hasher, Name
 from .reports import Matches, Report, Reports
-from .tastes import Kind, Tastes, of_report
+from .tastes import Fact, Kind, Tastes, of_report
 
 _FEWEST_TO_OUTVOTE = 3  # mailboxes; at a smaller site each report is everyone's
 
@@ -34,7 +34,9 @@ class Corrections:
         """Each digest comes with the model's score of it, oldest first."""
         self._hasher, self._directory = hasher, Directory()
         listed = tastes.of_kind(Kind.MAILBOX)
-        for fact in listed + tastes.of_kind(Kind.REPORTER):
+        for fact in listed:
+            self._directory.add(Name(fact.subject, fact.other))
+        for fact in tastes.of_kind(Kind.REPORTER):
             self._directory.enter(Name(fact.subject, fact.other))
         for fact in tastes.of_kind(Kind.ALIAS):
             self._directory.add_alias(fact.subject, fact.other)
@@ -42,7 +44,7 @@ class Corrections:
             if not digest.is_administrators:
                 self._directory.enter(digest.reporter)
         is_small = len(self._directory) < _FEWEST_TO_OUTVOTE
-        reports, facts = [], []
+        reports, facts = [], list[Fact]()
         for entry, (digest, score) in digests.items():
             mailbox, parties = self._directory.enter(digest.reporter), digest.parties
             is_counted = bool(listed) or not digest.has_mailboxes

@@ -145,7 +145,7 @@ class Tastes:
 
 
 def _current(rows: Rows) -> Rows:
-    return rows[rows["time"] + _DAY * _DAYS.take(rows["kind"], mode="clip") > time.time()]
+    return rows.compress(rows["time"] + _DAY * _DAYS.take(rows["kind"], mode="clip") > time.time())
 
 
 def _facts(rows: Rows) -> list[Fact]:

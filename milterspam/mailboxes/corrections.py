@@ -20,7 +20,7 @@ from .left_out import UnreadableError
 from .samples import Evidence, Sample
 from .stored import Stored
 
-_NAME = re.compile(r"(\d{1,19})\.[0-9a-f]+(\.admin)?\.(spam|ham)\.(.+)", re.A)
+_NAME = re.compile(r"(\d{1,19})\.[0-9a-f]+(?:\.admin)?\.(spam|ham)\.(.+)", re.A)
 
 
 class Filed(NamedTuple):
@@ -28,7 +28,11 @@ class Filed(NamedTuple):
     is_spam: bool
     mailbox: str
     time: float
-    claims_authority: bool  # anyone can so name a file: its owner must be checked too
+
+    @property
+    def claims_authority(self) -> bool:
+        """Anyone can so name a file: its owner must be checked too."""
+        return os.path.basename(self.path).split(".")[2] == "admin"
 
     @property
     def id(self) -> str:
@@ -41,6 +45,11 @@ class Filed(NamedTuple):
                 return file.read(most + 1) or b""
         except OSError as error:
             raise UnreadableError.of(error) from None
+
+    def holds(self, raw: bytes) -> bool:
+        with contextlib.suppress(UnreadableError):
+            return self.read(len(raw)) == raw
+        return False
 
 
 def id_of(path: str) -> str:
@@ -78,7 +87,7 @@ def file_correction(
         raise UserError(
             f"only the mail group may file corrections: {folder} is closed to this user"
         ) from None
-    return Filed(os.path.join(folder, name), is_spam, mailbox.lower(), when / 1e9, claims_authority)
+    return Filed(os.path.join(folder, name), is_spam, mailbox.lower(), when / 1e9)
 
 
 def pending(model_path: str) -> list[Filed]:
@@ -86,7 +95,12 @@ def pending(model_path: str) -> list[Filed]:
     folder = spool(model_path)
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     return [
-        Filed(os.path.join(folder, found[0]), found[3] == "spam", unquote(found[4]), int(found[1]) / 1e9, bool(found[2]))
+        Filed(
+            os.path.join(folder, found[0]),
+            found[2] == "spam",
+            unquote(found[3]),
+            int(found[1]) / 1e9,
+        )
         for found in map(_NAME.fullmatch, names)
         if found
     ]
@@ -95,7 +109,7 @@ def pending(model_path: str) -> list[Filed]:
 def pending_samples(model_path: str) -> list[Sample]:
     """Each under the login that filed it."""
     folder, samples = Directory.named(spool(model_path)), []
-    for path, is_spam, login, when, _ in pending(model_path):
+    for path, is_spam, login, when in pending(model_path):
         with contextlib.suppress(FileNotFoundError):
             stored = Stored(folder, os.path.basename(path), os.lstat(path).st_size)
             samples.append(Sample(stored, is_spam, login, Evidence.CORRECTION, when, when))

@@ -22,7 +22,8 @@ _SENT = """sent|sent items|sent messages|sent mail|sent-mail|sentmail|gesendet|g
 |gesendete objekte|envoyés|éléments envoyés|messages envoyés|enviados|elementos enviados|enviadas
 |itens enviados|inviata|inviati|posta inviata|verzonden|verzonden items|odeslané|odeslaná pošta
 |wysłane|elementy wysłane|elküldött|skickat|skickade|sendt|sendte elementer|lähetetyt|gönderilmiş
-|отправленные|надіслані|απεσταλμένα|已发送|已发送邮件|已傳送|寄件備份|送信済み|送信済みアイテム|보낸 편지함"""
+|отправленные|надіслані|απεσταλμένα|已发送|已发送邮件|已傳送
+|寄件備份|送信済み|送信済みアイテム|보낸 편지함"""
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 _DATE = re.compile(r"[\d-]+")
 

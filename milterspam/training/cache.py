@@ -60,7 +60,12 @@ class TokenCache:
         """The file's next content."""
         rows = b"".join(
             _ROW.pack(
-                key, fingerprint.encode(), math.nan if date is None else date, signs, parties, len(bag)
+                key,
+                fingerprint.encode(),
+                math.nan if date is None else date,
+                signs,
+                parties,
+                len(bag),
             )
             for key, (fingerprint, date, signs, parties, bag) in self._met.items()
         )

@@ -44,12 +44,13 @@ def read_examples(
     progress: Progress,
     cache: TokenCache | None = None,
     hasher: Hasher | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> list[Example]:
     known = [cache.get(sample.stored.identity) if cache else None for sample in samples]
     missing = [place for place, facts in enumerate(known) if not facts]
     messages, done = [samples[place].stored for place in missing], 0
     hang_up()  # so that no worker inherits the connection
-    for batch in in_batches(partial(_read_batch, reader, hasher), messages, _load_scipy):
+    for batch in in_batches(partial(_read_batch, reader, hasher), messages, meanwhile):
         for at, outcome in enumerate(batch, done):
             if isinstance(outcome, UnreadableError):
                 left_out.add_error(outcome, messages[at].name)
@@ -94,14 +95,15 @@ def _founded(sample: Sample, signs: int, left_out: LeftOut) -> Sample:
     return sample._replace(evidence=evidence, wrapped=True)
 
 
-def _load_scipy() -> None:
-    import scipy.sparse  # noqa: F401  (slow to load, and needed next)
-
-
-def _read_batch(reader: Reader, hasher: Hasher | None, messages: Sequence[Stored]) -> list[Facts | UnreadableError]:
+def _read_batch(
+    reader: Reader, hasher: Hasher | None, messages: Sequence[Stored]
+) -> list[Facts | UnreadableError]:
     raws = read_all(messages, reader.max_bytes)
     opened = [attempt(_open, reader, raw) if isinstance(raw, bytes) else raw for raw in raws]
-    read = [attempt(_facts, reader, hasher, *each) if isinstance(each, tuple) else each for each in opened]
+    read = [
+        attempt(_facts, reader, hasher, *each) if isinstance(each, tuple) else each
+        for each in opened
+    ]
     return [_reason(each) if isinstance(each, BaseException) else each for each in read]
 
 

@@ -170,7 +170,15 @@ class LabelledMail:
         self.left_out.add(Reason.TASTE, count=count - len(self.examples))
 
     def _read(self, samples: list[Sample]) -> list[Example]:
-        return read_examples(samples, self.reader, self.left_out, self._progress, self.cache, self._hasher)
+        return read_examples(
+            samples,
+            self.reader,
+            self.left_out,
+            self._progress,
+            self.cache,
+            self._hasher,
+            _load_scipy,
+        )
 
     def _list_source(self, place: str, role: str, samples: list[Sample]) -> None:
         if samples:
@@ -183,6 +191,10 @@ def _hasher(model_path: str, is_needed: bool) -> Hasher | None:
     with contextlib.suppress(UserError, OSError):
         return Hasher(folder.read_key(model_path))
     return Hasher(os.urandom(32)) if is_needed else None
+
+
+def _load_scipy() -> None:
+    import scipy.sparse  # noqa: F401  (slow to load, and needed next)
 
 
 def _is_report(sample: Sample) -> bool:

@@ -34,8 +34,8 @@ class ReportSettings(NamedTuple):
 
 
 class Reporting:
-    def __init__(self, settings: ReportSettings) -> None:
-        self._settings, self._model_path = settings, settings.model
+    def __init__(self, settings: ReportSettings, reader: Reader | None = None) -> None:
+        self._settings, self._model_path, self._given_reader = settings, settings.model, reader
 
     @cached_property
     def writer(self) -> folder.Writer:
@@ -56,7 +56,7 @@ class Reporting:
         return ""
 
     def catch_up(self) -> int:
-        """Digest what has no digest, and drop digests of what has gone. Returns how many are new."""
+        """Digest what has no digest, and count those. Drop the digests of what has gone."""
         # A report is spooled before it is digested, so they are listed in the other order.
         entries, pending = folder.entries(self._model_path), spool.pending(self._model_path)
         digested, spooled = {entry.id for entry in entries}, {filed.id for filed in pending}
@@ -108,6 +108,8 @@ class Reporting:
     @cached_property
     def _reader(self) -> Reader:
         """As the daemon's, as far as this user may read the model."""
+        if self._given_reader:
+            return self._given_reader
         settings, reader = self._settings, Reader()
         with contextlib.suppress(UserError, OSError):
             reader = load(self._model_path).reader

@@ -15,6 +15,7 @@ from ..model import Floats
 from ..training.calibration import error_area
 from ..training.examples import Progress
 from ..training.features import Feature, strongest_features
+from ..training.folds import stretches
 from ..training.labelled import LabelledMail
 from ..training.learner import FEWEST_OF_A_CLASS, has_enough, learn
 from ..training.recipe import Recipe
@@ -70,7 +71,7 @@ def evaluate(mail: LabelledMail, recipe: Recipe, progress: Progress) -> Evaluati
     bags = [example.bag for example in mail.examples]
     corpus = mail.into_corpus()
     is_spam, everything = corpus.is_spam, np.ones(len(corpus), bool)
-    blocks = corpus.blocks(_EDGES[-1], everything)
+    blocks = stretches(is_spam.astype(np.intp), everything, _EDGES[-1])
     scores, probabilities = np.full((2, len(corpus)), np.nan)
     is_tagged = dict.fromkeys(sorted({recipe.ham_budget, *_BUDGETS}), ~everything)
     steps = []
@@ -86,7 +87,7 @@ def evaluate(mail: LabelledMail, recipe: Recipe, progress: Progress) -> Evaluati
         probabilities[present] = list(map(scale.probability, scores[present]))
         for budget, tagged in is_tagged.items():
             tagged[present] = scores[present] >= scale.score(
-                learned.ham.scale(budget / 100).threshold
+                learned.calibration.scale(budget / 100).threshold
             )
         tagged = is_tagged[recipe.ham_budget]
         lost, missed = tagged[present & ~is_spam], ~tagged[present & is_spam]

@@ -23,7 +23,7 @@ from ..reading.bag import FIRST_LINES, FIRST_SCREEN, HEADER, HIDDEN, REST, ZONES
 Floats = NDArray[np.float32]
 
 _LENGTH_POWER = np.float32(-0.65)
-_HANDICAP = 0.5  # of a view that leaves out some of what is shown
+_HANDICAP = 1.0  # of a view that leaves out some of what is shown
 
 
 class View(NamedTuple):

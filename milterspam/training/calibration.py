@@ -15,7 +15,8 @@ _TAIL_MESSAGES = 10
 _TAIL_SHARE = 0.02
 _TAIL_BUDGETS = 5  # the tail holds at least so many times the ham that may be tagged
 _LONGEST_TAIL = 1.5  # true odds give 1; misfiled spam makes it seem longer
-_SPAM_NEAR_THE_LINE = 0.036  # the share of spam within a unit of log-odds above a threshold
+_PRICE_OF_CAUTION = 0.03  # the share of spam that may be given up for it
+_SPAM_NEAR_THE_LINE = 0.045  # the share of spam within a unit of log-odds above a threshold
 
 
 def error_area(spam: Floats, ham: Floats, spam_weights: Floats | None = None) -> float:
@@ -30,10 +31,25 @@ def line_by_odds(budget: float) -> float:
     return math.log(_SPAM_NEAR_THE_LINE / budget)
 
 
-class HeldOutHam(NamedTuple):
+class HeldOut(NamedTuple):
+    """Log-odds of one class, and each message's weight times the belief in its label."""
+
     log_odds: Floats
-    weights: Floats  # each one's weight, times the belief in its label
-    is_vouched: Mask
+    weights: Floats
+
+    def share_from(self, line: float) -> float:
+        return float(self.weights @ (self.log_odds >= line) / self.weights.sum())
+
+    def line_passed_by(self, amount: float) -> float:
+        order = np.argsort(-self.log_odds)
+        place = int(self.weights[order].cumsum().searchsorted(amount, "right"))
+        return float(self.log_odds[order[place]]) if place < len(order) else -math.inf
+
+
+class Calibration(NamedTuple):
+    spam: HeldOut
+    ham: HeldOut
+    is_vouched: Mask  # of the ham
     has_true_odds: bool  # naive Bayes' own odds are far too sure of themselves
 
     def scale(self, budget: float) -> Scale:
@@ -47,30 +63,26 @@ class HeldOutHam(NamedTuple):
 
     def _line_by_tail(self, budget: float) -> tuple[float, float]:
         """From an exponential tail, which is steadier than any one ham; and that tail's length."""
-        total = float(self.weights.sum())
+        log_odds, weights = self.ham
+        total = float(weights.sum())
         size = max(_TAIL_MESSAGES, total * max(_TAIL_SHARE, _TAIL_BUDGETS * budget))
         size = min(size, total / 2)
-        start = _passed_by(size, self.log_odds, self.weights)
-        decay = float(self.weights @ np.maximum(self.log_odds - start, 0)) / size
+        start = self.ham.line_passed_by(size)
+        decay = float(weights @ np.maximum(log_odds - start, 0)) / size
         # The tail's length is itself in doubt, which counts for more the further it is read.
         return start + decay * size * math.expm1(math.log(size / total / budget) / size), decay
 
     def _within_the_odds(self, by_tail: float, budget: float) -> float:
-        """The tail may move the line only so far from where the odds put it.
-
-        Down, because it shows nothing of the kinds of good mail that have yet to come. Up, because
-        missed spam left in inboxes lengthens it, which would raise the line, and so leave more
-        there. Ham that a user vouched for is not under that suspicion, and with too little ham to
-        show the budget the odds are themselves in doubt.
-        """
-        allowed, by_odds = budget * float(self.weights.sum()), line_by_odds(budget)
-        vouched = _passed_by(allowed, self.log_odds, self.weights * self.is_vouched)
-        highest = max(by_odds - 2 * math.log(min(1.0, allowed)), vouched)
-        return min(max(by_tail, by_odds - math.log(2)), highest)
-
-
-def _passed_by(amount: float, log_odds: Floats, weights: Floats) -> float:
-    """The log-odds above which lies this `amount` of the weights."""
-    order = np.argsort(-log_odds)
-    place = int(weights[order].cumsum().searchsorted(amount, "right"))
-    return float(log_odds[order[min(place, len(order) - 1)]])
+        """The tail alone would put the line too low or too high, so it is drawn to the odds'."""
+        allowed, by_odds = budget * float(self.ham.weights.sum()), line_by_odds(budget)
+        if by_tail < by_odds:
+            # The tail shows nothing of the kinds of good mail that have yet to come.
+            caught = self.spam.share_from(max(by_tail, 0)) - _PRICE_OF_CAUTION
+            affordable = self.spam.line_passed_by(caught * float(self.spam.weights.sum()))
+            return min(max(by_tail, affordable), by_odds)
+        # Missed spam left in inboxes lengthens the tail, which would raise the line, and so leave
+        # more there. Ham that a user vouched for is not under that suspicion, and with too little
+        # ham to show the budget the odds are themselves in doubt.
+        vouched = self.ham._replace(weights=self.ham.weights * self.is_vouched)
+        highest = max(by_odds - 2 * math.log(min(1.0, allowed)), vouched.line_passed_by(allowed))
+        return min(by_tail, highest)

@@ -27,6 +27,7 @@ class Corpus:
         self.is_spam: Mask = np.array([sample.is_spam for sample in self.samples])
         self._evidence = np.array([sample.evidence for sample in self.samples])
         self.is_correction: Mask = self.has(Evidence.CORRECTION)
+        self.is_vouched: Mask = self.has(Evidence.VOUCHED) | self.is_correction
         owners = [sample.owner for sample in self.samples]
         self.owner_names, self.owners = np.unique(owners, return_inverse=True)
         self.keys = self._vocabulary(bags)
@@ -63,14 +64,6 @@ class Corpus:
         """For each token, one message that holds it."""
         by_column = self.presence.rows[:, columns].tocsc()
         return [int(row) // ZONES for row in by_column.indices[by_column.indptr[:-1]]]
-
-    def blocks(self, count: int, weights: Floats | Mask) -> Places:
-        """Each message's block: a stretch of time in its class, with an equal part of `weights`."""
-        blocks = np.zeros(len(self), np.intp)
-        for members in self.is_spam, ~self.is_spam:
-            own = weights[members].astype(np.float64)
-            blocks[members] = np.minimum((own.cumsum() - own) * count // own.sum(), count - 1)
-        return blocks
 
     def _vocabulary(self, bags: Sequence[Bag]) -> Keys:
         """Tokens of two messages or more, and all those of corrections."""

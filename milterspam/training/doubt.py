@@ -1,27 +1,33 @@
 """One account of wrong labels, for both the fit and the threshold.
 
-Each pile of mail (one mailbox's spam, its ham, or the ham that its user vouched for) holds some
-share of the other class. With `odds` from a fit that has not seen the message, Bayes' rule gives
+Each pile of mail (one mailbox's spam, or its ham) holds some share of the other class. With odds
+from a fit that has not seen the message, Bayes' rule gives
 
     belief in its label = 1 / (1 + share / (1 - share) * odds against the label)
 
 and the shares are the mean doubt of each pile, so the two are found together (by EM). Nothing
-switches on at any amount. Scores cannot show all of it, though. Spam that a filter has missed
-and its user has left lying looks just like hard ham, so the fit assumes some in every inbox.
+switches on at any amount. Mail that its user vouched for takes two slips to be wrong, so its share
+is squared. Scores cannot show everything, though. Spam that a filter has missed and its user has
+left lying looks just like hard ham, so the fit assumes some wherever anyone can put mail.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..mailboxes.samples import Evidence
 from ..model import Floats
 from .corpus import Corpus
+from .matrix import Mask
+
+Doubles = NDArray[np.float64]
 
 _ASSUMED_SHARE = 0.25  # so ham that nobody vouched for is half believed at odds of 3 to 1
 _FIRST_SHARE = 0.02
 _PRIOR_MESSAGES = 20  # each pile's share is drawn to its class's by so many messages
 _ROUNDS = 12
+_FEWEST_VOTERS = 3  # mailboxes, for one to be outvoted
 
 
 class Beliefs(NamedTuple):
@@ -31,31 +37,59 @@ class Beliefs(NamedTuple):
 
 
 def believe(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
-    is_spam = corpus.is_spam
-    is_vouched = corpus.has(Evidence.VOUCHED) | corpus.is_correction
-    piles = 4 * corpus.owners + 2 * (is_vouched & ~is_spam) + is_spam
-    signs, classes = np.where(is_spam, 1.0, -1.0), is_spam.astype(np.intp)
-    class_totals, pile_totals = np.bincount(classes, weights), np.bincount(piles, weights)
-    balanced = weights * class_totals.min() / class_totals[classes]
-    shares, offset = np.full(len(corpus), _FIRST_SHARE), 0.0
+    is_spam, classes = corpus.is_spam, corpus.is_spam.astype(np.intp)
+    piles, slips = 2 * corpus.owners + classes, 1 + corpus.is_vouched
+    pile_totals = np.bincount(piles, weights)[piles] + _PRIOR_MESSAGES
+    odds = _TrueOdds(log_odds, is_spam, weights)
+    shares = np.full(len(corpus), _FIRST_SHARE)
     for _ in range(_ROUNDS):
-        support = signs * (log_odds + offset)
-        beliefs = _belief(support, shares)
-        doubts = weights * (1 - beliefs)
-        of_class = (np.bincount(classes, doubts) + _FIRST_SHARE) / (class_totals + _PRIOR_MESSAGES)
-        shares = np.bincount(piles, doubts)[piles] + _PRIOR_MESSAGES * of_class[classes]
-        shares /= pile_totals[piles] + _PRIOR_MESSAGES
-        # A Newton step for the log-odds' offset: a fit to little of one class leans to the other.
-        errors = _belief(-support, 0.5)
-        slope, curvature = (balanced * beliefs * errors) @ np.array([signs, 1 - errors]).T
-        offset += float(np.clip((slope - offset / 2) / (curvature + 1 / 2), -1, 1))
-    is_exposed = ~is_spam | corpus.has(Evidence.TRAPPED)  # anyone can put mail there
-    floors = _ASSUMED_SHARE * (is_exposed & ~is_vouched)
-    assumed = np.where(corpus.is_correction, 1, _belief(support, np.maximum(shares, floors)))
-    trust = np.maximum(0, 1 - 2 * shares)
+        beliefs = _belief(odds.for_labels(), shares**slips)
+        doubts, trust = weights * (1 - beliefs), np.maximum(0, 1 - 2 * shares)
+        of_class = (np.bincount(classes, doubts * trust) + _FIRST_SHARE) / (
+            np.bincount(classes, weights * trust) + _PRIOR_MESSAGES
+        )
+        shares = (
+            np.bincount(piles, doubts)[piles] + _PRIOR_MESSAGES * of_class[classes]
+        ) / pile_totals
+        odds.improve(beliefs)
+    is_administrators = corpus.owner_names[corpus.owners] == ""
+    trust[is_administrators | (len(corpus.owner_names) < _FEWEST_VOTERS)] = 1
+    is_exposed = (~is_spam | corpus.has(Evidence.TRAPPED)) & ~corpus.is_vouched
+    assumed = _belief(odds.for_labels(), np.maximum(shares**slips, _ASSUMED_SHARE * is_exposed))
+    # A correction contradicts the scores by its nature, so only its pile can speak against it.
+    assumed = np.where(corpus.is_correction, trust**3, assumed)
     return Beliefs(*(each.astype(np.float32) for each in (beliefs * trust, assumed * trust, trust)))
 
 
-def _belief(support: np.ndarray, shares: np.ndarray | float) -> np.ndarray:
-    beliefs: np.ndarray = 1 / (1 + shares / (1 - shares) * np.exp(-support.clip(-50, 50)))
+class _TrueOdds:
+    """A fit to little of one class leans to the other, and one to easy mail is too modest.
+
+    So its log-odds get an offset and a slope. The slope stays at one or more: wrong labels would
+    otherwise pass for a fit that is too sure of itself.
+    """
+
+    _PRIOR, _PULL = np.array([1.0, 0.0]), np.diag([4.0, 0.5])
+
+    def __init__(self, log_odds: Floats, is_spam: Mask, weights: Floats) -> None:
+        self._rows = np.where(is_spam, 1, -1) * np.array([log_odds, np.ones(len(log_odds))])
+        totals = np.bincount(is_spam, weights)
+        self._balanced = weights * totals.min() / totals[is_spam.astype(np.intp)]
+        self._slope_and_offset = self._PRIOR
+
+    def for_labels(self) -> Doubles:
+        """Log-odds in favour of each message's label."""
+        return self._slope_and_offset @ self._rows
+
+    def improve(self, beliefs: Doubles) -> None:
+        """One Newton step of a logistic regression on the labels, as far as they are believed."""
+        errors = _belief(-self.for_labels(), 0.5)
+        pulls = self._balanced * beliefs * errors
+        gradient = self._rows @ pulls - self._PULL @ (self._slope_and_offset - self._PRIOR)
+        curvature = self._rows * (pulls * (1 - errors)) @ self._rows.T + self._PULL
+        step = np.linalg.solve(curvature, gradient).clip(-1, 1)
+        self._slope_and_offset = np.maximum(self._slope_and_offset + step, (1, -np.inf))
+
+
+def _belief(support: Doubles, shares: Doubles | float) -> Doubles:
+    beliefs: Doubles = 1 / (1 + shares / (1 - shares) * np.exp(-support.clip(-50, 50)))
     return beliefs

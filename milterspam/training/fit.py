@@ -17,7 +17,7 @@ from .selection import Counts, best
 
 _FEWEST_MESSAGES = {"fitted": 2, "plain": 3}  # that hold a token, for it to be a candidate
 _SMOOTHING = 0.15  # messages added to each count
-_REFERENCE_WEIGHT = 3.0  # of a bundled message, in messages of the site
+_REFERENCE_WEIGHT = 2.0  # of a bundled message, in messages of the site
 _KIND_SCALES = np.array([2.0, 1.0], np.float32)  # of a token of the text, and of the header
 _PULL = 0.65  # weights are drawn to this share of naive Bayes, not to zero
 _COST = 80.0  # of a mistake, against the square of the distance from there

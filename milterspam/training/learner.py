@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import UserError
-from ..mailboxes.samples import Evidence
 from ..model import Floats, Model, Provenance
 from ..parallel import cores
 from ..reading import TOKENIZER_VERSION
-from .calibration import HeldOutHam, error_area, line_by_odds
+from .calibration import Calibration, HeldOut, error_area, line_by_odds
 from .corpus import Corpus
 from .doubt import Beliefs, believe
 from .examples import Progress
 from .fit import fit
+from .folds import in_time, within_mailboxes
 from .matrix import Mask, Places
 from .own_tags import usable
 from .recipe import Recipe
@@ -30,7 +30,7 @@ class Learned(NamedTuple):
     model: Model
     columns: Places
     held_out: Floats  # log-odds of every message used, under a fit that did not see it
-    ham: HeldOutHam
+    calibration: Calibration
     is_doubted: Mask  # more likely wrong than right, as the fit took it
     is_refuted: Mask  # so even by the scores alone: left out of every figure
     ignored_piles: list[tuple[str, str]]  # mailbox and label
@@ -54,32 +54,28 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
     spam, ham = used & is_spam, used & ~is_spam
     with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
         progress("Fitting", 0, 2)
-        at_face_value = weights * usable(corpus, weights)
-        first = _cross_fit(
-            corpus,
-            at_face_value,
-            0 * weights,
-            recipe._replace(weights="fitted"),
-            _FIRST_FOLDS,
-            threads,
-        )
+        at_face_value, fitted = weights * usable(corpus, weights), recipe._replace(weights="fitted")
+        folds = within_mailboxes(corpus, at_face_value, _FIRST_FOLDS)
+        first = _cross_fit(corpus, at_face_value, 0 * weights, fitted, folds, threads)
         beliefs = _beliefs(corpus, weights, first)
-        line = line_by_odds(recipe.ham_budget / 100)
-        believed = weights * beliefs.assumed * usable(corpus, weights, first - np.float32(line))
+        past_the_line = first - np.float32(line_by_odds(recipe.ham_budget / 100))
+        independent = usable(corpus, weights, past_the_line)
+        believed = weights * beliefs.assumed * independent
         # A correction outweighs other mail. Where nearly all mail is corrections, none stands out.
-        insistence = (
-            beliefs.trust
-            * corpus.is_correction
-            * (1 - corpus.is_correction[used].mean(dtype=np.float32))
-        )
+        rarity = 1 - corpus.is_correction[used].mean(dtype=np.float32)
+        insistence = beliefs.assumed * corpus.is_correction * rarity
         progress("Fitting", 1, 2)
         fitting = threads.submit(fit, corpus, believed, insistence, recipe)
-        held_out = _cross_fit(corpus, believed, insistence, recipe, _FOLDS, threads)
+        folds = in_time(corpus, believed, _FOLDS)
+        held_out = _cross_fit(corpus, believed, insistence, recipe, folds, threads)
         final = fitting.result()
     counted = beliefs.counted if recipe.is_papers else _beliefs(corpus, weights, held_out).counted
-    is_vouched = corpus.has(Evidence.VOUCHED) | corpus.is_correction
-    held_out_ham = HeldOutHam(
-        held_out[ham], (weights * counted)[ham], is_vouched[ham], not recipe.is_papers
+    classes = (
+        HeldOut(held_out[members], (weights * counted * independent)[members])
+        for members in (spam, ham)
+    )
+    calibration = Calibration(
+        next(classes), next(classes), corpus.is_vouched[ham], not recipe.is_papers
     )
     is_heard = beliefs.trust > 0  # one contrary user must not make the gate refuse every training
     error = error_area(
@@ -92,7 +88,7 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
         spam_counts=corpus.presence.messages_with(spam)[final.columns].astype(np.uint32),
         ham_counts=corpus.presence.messages_with(ham)[final.columns].astype(np.uint32),
         bias=final.bias,
-        scale=held_out_ham.scale(recipe.ham_budget / 100),
+        scale=calibration.scale(recipe.ham_budget / 100),
         reader=recipe.reader,
         provenance=Provenance(
             TOKENIZER_VERSION, recipe.settings, int(spam.sum()), int(ham.sum()), error
@@ -104,7 +100,7 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
         for owner in np.unique(corpus.owners[members & (beliefs.trust == 0)])
     ]
     is_doubted, is_refuted = used & (beliefs.assumed < 0.5), used & (counted < 0.5)
-    return Learned(model, final.columns, held_out, held_out_ham, is_doubted, is_refuted, ignored)
+    return Learned(model, final.columns, held_out, calibration, is_doubted, is_refuted, ignored)
 
 
 def _beliefs(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
@@ -121,24 +117,16 @@ def _cross_fit(
     weights: Floats,
     insistence: Floats,
     recipe: Recipe,
-    count: int,
+    folds: Places,
     threads: Executor,
 ) -> Floats:
     """For every message, the log-odds under a fit that did not see it."""
-    folds, held_out = _folds(corpus, weights, count), np.zeros(len(corpus), np.float32)
+    held_out = np.zeros(len(corpus), np.float32)
 
     def hold_out(fold: int) -> None:
         others = thinned(weights * (folds != fold), corpus.is_spam, _MOST_IN_A_FOLDS_FIT)
         own = np.flatnonzero(folds == fold)
         held_out[own] = fit(corpus, others, insistence, recipe).log_odds(corpus.presence.of(own))
 
-    list(threads.map(hold_out, range(count)))
+    list(threads.map(hold_out, np.unique(folds)))
     return held_out
-
-
-def _folds(corpus: Corpus, weights: Floats, count: int) -> Places:
-    """Stretches of time, with each campaign kept whole: random folds would leak near copies."""
-    of_campaign = np.minimum(np.bincount(corpus.campaigns, weights, len(corpus)), 1)
-    if np.bincount(corpus.is_spam, of_campaign).min() >= FEWEST_OF_A_CLASS:
-        return corpus.blocks(count, of_campaign)[corpus.campaigns]
-    return corpus.blocks(count, weights > 0)

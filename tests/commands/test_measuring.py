@@ -31,6 +31,30 @@ def test_evaluate_advises_rejecting_only_on_enough_ham(tmp_path, ham, supports_r
     assert bool(told["reject_score"]) == supports_rejecting
 
 
+def test_evaluate_leads_with_tomorrow_and_lists_what_it_doubts(tmp_path):
+    writer = Writer(distinctness=0.25)
+    ham = writer.ham(1100) + [
+        raw.replace(b"Subject: ", b"Subject: stray ") for raw in writer.spam(3)
+    ]
+    paths = folders(tmp_path, writer.spam(500), ham)
+    told = json.loads(run("evaluate", "--json", *paths).stdout)
+    budgets = [each["ham_budget"] for each in told["budgets"]]
+    missed = [each["spam_missed"]["percent"] for each in told["budgets"]]
+    assert (budgets, told["tomorrow"]) == ([0.1, 0.3, 1], told["budgets"][0])
+    assert missed[0] > missed[1] > missed[2]
+    assert told["tomorrow"]["spam_missed"]["total"] == 100
+    assert sum(each["subject"].startswith("stray") for each in told["misfiled"]) == 3
+    first = run("evaluate", *paths).stdout.splitlines()[0]
+    assert re.fullmatch(
+        rf"Tomorrow: about [\d.]+% of ham lost and {missed[0]:.0f}% of spam missed.", first
+    )
+    doubted = re.search(
+        r"Doubted (\d+) ham and (\d+) spam",
+        run("train", *paths, "--model", tmp_path / "model").stdout,
+    )
+    assert sum(map(int, doubted.groups())) == len(told["misfiled"])
+
+
 def test_the_report_names_misfiled_mail_and_its_subject_stays_text(tmp_path):
     need("chromium")
     writer, report = Writer(distinctness=0.5), tmp_path / "report.html"

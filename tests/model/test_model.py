@@ -44,9 +44,9 @@ def test_the_score_of_an_older_model_worked_by_hand():
     ("zones", "text_term"),
     [
         (([2, 4],), (3 - 1) / (1 + 3) ** 0.65),
-        (([2], [], [4]), 3 / (1 + 1) ** 0.65 - 0.5),  # good text below does not excuse
+        (([2], [], [4]), 3 / (1 + 1) ** 0.65 - 1),  # good text below does not excuse
         (([2], [], [], [4]), 3 / (1 + 1) ** 0.65),  # nor does hidden text,
-        (([4], [], [], [2]), (3 - 1) / (1 + 3) ** 0.65 - 0.5),  # which can condemn
+        (([4], [], [], [2]), (3 - 1) / (1 + 3) ** 0.65 - 1),  # which can condemn
         (([2, 100],), 3 / (1 + 1 + 0.5) ** 0.65),  # an unknown token makes it less sure,
         (([2, *range(100, 900, 2)],), 3 / (1 + 1 + 0.5) ** 0.65),  # but gibberish no more
     ],

@@ -11,11 +11,6 @@ from tests.rig.site import Site
 
 
 @pytest.fixture
-def writer():
-    return Writer(distinctness=0.3)
-
-
-@pytest.fixture
 def site(tmp_path, writer):
     site = Site(tmp_path)
     for user in "one", "two", "three":

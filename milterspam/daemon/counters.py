@@ -52,6 +52,7 @@ class Counters:
         row[_PLACES["seconds_sum"]] += seconds
         row[_SECONDS + bisect_left(SECONDS_BOUNDS, seconds)] += 1
         if judgement.reason is Reason.LOGIN:
+            row[_PLACES["trusted"]] += 1  # as its header says
             row[_PLACES["login_score_sum"]] += verdict.score
             row[_LOGIN_SCORES + bisect_left(SCORE_BOUNDS, verdict.score)] += 1
         elif verdict.state:

@@ -14,9 +14,7 @@ def failure_mark(origin: Origin) -> str:
     return f"dmarc-failed:via {origin.via}"
 
 
-def author_marks(
-    origin: Origin, has_verifiers: bool, shown: list[str], hidden: list[str]
-) -> None:
+def author_marks(origin: Origin, has_verifiers: bool, shown: list[str], hidden: list[str]) -> None:
     """Without verifiers, too few authors are proven to doubt the rest."""
     names = f"from:{origin.address or '@'}", f"from:{origin.site}"
     if origin.has_failed:

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 
 from ..config import SPAM_SCORE, Config
 from ..errors import UserError
-from ..filter import Filter, FilterSettings
 from ..history.entry import Entry, StoredClue, is_marked
 from ..judgement import Envelope, Reason
 from ..mailboxes.left_out import LeftOut, UnreadableError
 from ..mailboxes.listing import list_path
-from ..model.file import load
 from ..policy import Policy, shown_score
 from ..wording.clues import in_words
 from ..wording.verdicts import ACTIONS, earlier_verdict, why, why_no_clues
-from .check import as_json
+from .check import as_json, filter_for
 from .common import say, settings, standard_input
 
 _SHOWN = 20
@@ -30,8 +28,9 @@ def run(options: Namespace) -> None:
 
 
 def _as_of_today(config: Config, options: Namespace) -> None:
-    model = load(config.model)
-    judge = Filter(config.part(FilterSettings), model)
+    judge = filter_for(config)
+    model = judge.model
+    assert model
     raw = _one_message(options.file, config.max_message_bytes)
     judgement = judge.judgement_on(raw, Envelope(recipients=options.recipient))
     verdict, clues = judgement.verdict, judgement.clues()

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from .. import __version__
 from ..config import Config
+from ..corrections.live import LiveCorrections
 from ..errors import UserError, attempt, describe, log
 from ..filter import Filter, FilterSettings
 from ..history.recorder import HistorySettings, Recorder
@@ -47,6 +48,7 @@ class Service:
         self._load_config = load_config
         config = load_config()
         self.live = LiveModel(config.model)
+        self.corrections = LiveCorrections()
         self.counters = Counters()
         self.memory = Memory(config.max_buffered_bytes)
         self.slow_lane = ThreadPoolExecutor(1)  # so one large message at a time is being read
@@ -81,10 +83,11 @@ class Service:
         """Each process calls this every TICK_SECONDS. Returns any news, for the log."""
         # A thread that is stuck on a message holds the heartbeat back.
         self.counters.beat(min(self._judging_since.copy().values(), default=time.monotonic()))
-        news = self.live.refresh()
-        if self.live.model is not self.filter.model:
-            self.filter = Filter(self.filter.settings, self.live.model)
-        return news
+        news = self.live.refresh(), self.corrections.refresh(self.live.path, self.live.model)
+        model, corrections = self.live.model, self.corrections.current
+        if model is not self.filter.model or corrections is not self.filter.corrections:
+            self.filter = Filter(self.filter.settings, model, corrections)
+        return "; ".join(filter(None, news))
 
     def reload_config(self) -> str:
         """A bad file changes nothing. Returns a line for the log."""
@@ -114,6 +117,7 @@ class Service:
             "model_file": os.path.abspath(self.config.model),
             "model_trouble": trouble.text if trouble else "",
             "model_trouble_kind": trouble.kind if trouble else None,
+            "corrections_trouble": self.corrections.trouble,
             "history_file": history and os.path.abspath(history),
             "history_trouble": unkept.text if unkept else "",
             "history_trouble_kind": unkept.fault if unkept else None,
@@ -122,7 +126,7 @@ class Service:
 
     def _configure(self, config: Config) -> None:
         self.config, self.live.path = config, config.model
-        self.filter = Filter(config.part(FilterSettings), self.live.model)
+        self.filter = Filter(config.part(FilterSettings), self.live.model, self.corrections.current)
         self.history.settings = config.part(HistorySettings)
         self.memory.most = config.max_buffered_bytes
         self.policy, self.bounds = config.part(Policy), config.part(Bounds)

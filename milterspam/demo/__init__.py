@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import UserError
 
@@ -30,13 +31,31 @@ reject_score: {reject_score}
 _START_SECONDS = 60
 
 
-def show() -> Iterator[str]:
-    with tempfile.TemporaryDirectory(prefix="milterspam-demo-") as folder:
-        home, (milter_port, smtp_port) = Path(folder), _free_ports()
-        config = home / "milterspam.yaml"
-        config.write_text(_CONFIG.format(home=home, port=milter_port, reject_score=_REJECT_SCORE))
-        command = [sys.executable, "-m", "milterspam", "--config", str(config)]
+class Playground(NamedTuple):
+    home: Path
+    config_file: Path
+    milter_port: int
+    smtp_port: int
 
+    def command(self, *words: str) -> list[str]:
+        return [sys.executable, "-m", "milterspam", "--config", str(self.config_file), *words]
+
+    def serving(self) -> contextlib.AbstractContextManager[None]:
+        return _running(self.command("serve"), self.milter_port)
+
+
+@contextlib.contextmanager
+def playground() -> Iterator[Playground]:
+    with tempfile.TemporaryDirectory(prefix="milterspam-demo-") as folder:
+        place = Playground(Path(folder), Path(folder, "milterspam.yaml"), *_free_ports())
+        settings = _CONFIG.format(home=folder, port=place.milter_port, reject_score=_REJECT_SCORE)
+        place.config_file.write_text(settings)
+        yield place
+
+
+def show() -> Iterator[str]:
+    with playground() as place:
+        home, smtp_port, command = place.home, place.smtp_port, place.command()
         yield "1. milterspam train, on model-written sample mail in English and Chinese"
         sources = ["--spam", str(MAIL / "spam.mbox"), "--ham", str(MAIL / "ham.mbox")]
         training = subprocess.run([*command, "train", *sources], capture_output=True, text=True)
@@ -46,7 +65,7 @@ def show() -> Iterator[str]:
 
         yield f"2. milterspam serve --reject-score {_REJECT_SCORE}, and milterspam smtp before it"
         front_end = ["smtp", "--listen", str(smtp_port), "--maildir", str(home / "Maildir")]
-        with _running([*command, "serve"], milter_port), _running(command + front_end, smtp_port):
+        with place.serving(), _running(command + front_end, smtp_port):
             yield "3. Mail that it has never seen, by SMTP"
             yield from _report(list(_send_unseen(smtp_port, home / "Maildir/new")))
 

@@ -31,6 +31,7 @@ _SHAPED = {
     "origin-name": "the name of the first server is",
     "link-shape": "a link's host name is",
 }
+_SIGNS = {'"': "a quotation mark", "'": "an apostrophe", ".": "a full stop", ",": "a comma"}
 _RUNS = {"a": "letters", "A": "capitals", "9": "digits"}
 _SAMPLES = str.maketrans({"a": "abc", "A": "ABC", "9": "123"})
 _PARTS = {"text/plain": "plain text", "text/html": "HTML", "message/rfc822": "an attached message"}
@@ -152,16 +153,14 @@ def _shape(runs: str) -> str:
 
 
 def _text(text: str) -> str:
-    if text == _DATE:
-        return "a date or small number"
-    if _DATE in text:
-        number = "a date or small number"
-        sign = text.replace(_DATE, "").strip()
-        return (
-            f"{number} before “{sign}”" if text.startswith(_DATE) else f"“{sign}” before {number}"
-        )
     if text.endswith(" (in capitals)"):
         return f"“{text.removesuffix(' (in capitals)')}” in capitals"
+    if pair := re.fullmatch(rf"({re.escape(_DATE)}|\S+) ({re.escape(_DATE)}|\S+)", text):
+        return f"{_text(pair[1])} before {_text(pair[2])}"
+    if text == _DATE:
+        return "a date or small number"
     if re.fullmatch(r"[^ *]{5}\*", text):
         return f"a word that begins “{text[:-1]}”"
-    return f"the word “{text}”" if text.isalnum() and len(text) > 1 else f"“{text}”"
+    if len(text) > 1:
+        return f"the {'number' if text.isdecimal() else 'word'} “{text}”"
+    return f"the character “{text}”" if text.isalnum() else _SIGNS.get(text, f"the sign “{text}”")

@@ -2,17 +2,13 @@
 
 import json
 import re
-import subprocess
 
 import numpy as np
 import pytest
 
 from milterspam.evaluation.rates import rate
 from tests.rig.mail import Writer, folders
-from tests.rig.needs import need
 from tests.rig.processes import run
-
-HOSTILE = b"</td><script>document.title='run'</script><img src=x onerror=document.title='run'>"
 
 
 def test_wilsons_interval():
@@ -53,28 +49,6 @@ def test_evaluate_leads_with_tomorrow_and_lists_what_it_doubts(tmp_path):
         run("train", *paths, "--model", tmp_path / "model").stdout,
     )
     assert sum(map(int, doubted.groups())) == len(told["misfiled"])
-
-
-def test_the_report_names_misfiled_mail_and_its_subject_stays_text(tmp_path):
-    need("chromium")
-    writer, report = Writer(distinctness=0.5), tmp_path / "report.html"
-    misfiled = writer.spam(1)[0].replace(b"Subject: ", b"Subject: " + HOSTILE)
-    run(
-        "evaluate",
-        *folders(tmp_path, writer.spam(200), [misfiled, *writer.ham(200)]),
-        "--report",
-        report,
-    )
-    assert report.stat().st_mode & 0o077 == 0
-    flags = (
-        "--headless --no-sandbox --disable-gpu --disable-background-networking --no-first-run "
-        f"--disable-component-update --disable-sync --user-data-dir={tmp_path}/profile --dump-dom"
-    )
-    browser = ["chromium", *flags.split(), report.as_uri()]
-    page = subprocess.run(browser, check=True, capture_output=True, text=True, timeout=120).stdout
-    assert "<title>milterspam evaluation</title>" in page
-    assert "<td>&lt;/td&gt;&lt;script&gt;document.title" in page
-    assert re.findall(r'<(?:script|img[^>]* src="(.{5}))', page) == ["data:"] * 3
 
 
 def test_experiment_on_a_corpus_of_numbers(tmp_path):

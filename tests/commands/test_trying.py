@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.rig.console import get, started
 from tests.rig.mail import HAM, SPAM
 from tests.rig.processes import PROGRAM, REPO, Daemon, check, free_port, is_listening, run, running
 
@@ -57,3 +58,9 @@ def test_the_demo_from_a_wheel_prints_what_the_readme_shows(installed, tmp_path)
 def test_setup_from_a_wheel_has_its_units(installed, tmp_path):
     run("setup", "--config", tmp_path / "config", executable=installed)
     assert f"ExecStart={installed} serve" in (tmp_path / "milterspam.service").read_text()
+
+
+def test_the_console_from_a_wheel_has_its_files(installed):
+    with started("demo", "--console", program=[installed]) as url:
+        paths = "", "style.css", "static/console.css", "static/console.js"
+        assert [get(url + path)[0] for path in paths] == [200] * 4

@@ -17,11 +17,13 @@ from tests.rig import mail
 from tests.rig.history import all_bytes, entry, file_of, fill, history
 from tests.rig.mail import HAM, SPAM
 from tests.rig.needs import need
-from tests.rig.processes import Daemon, run, wait_for
+from tests.rig.processes import REPO, Daemon, run, wait_for
 
 
 def history_finding(daemon):
-    printed = run("doctor", "--json", "--config", daemon.config, expect=None).stdout
+    printed = run(
+        "doctor", "--json", "--dovecot", "none", "--config", daemon.config, expect=None
+    ).stdout
     return next(each for each in json.loads(printed)["findings"] if each["check"] == "history")
 
 
@@ -204,3 +206,10 @@ def test_text_from_mail_stays_text_in_a_terminal(model):
 )
 def test_a_bad_flag_is_named(model, flags):
     assert flags[0] in run("history", "--model", model, *flags, expect=1).stderr
+
+
+def test_the_manuals_commands_run(model):
+    fill(model, [entry("4F2A1C0DE", verdict="spam")])
+    block = (REPO / "docs/history.md").read_text().split("```")[1]
+    for line in block.splitlines()[1:]:
+        assert run(*line.split()[1:], "--model", model).stdout

@@ -56,7 +56,7 @@ def test_each_token_of_varied_mail_has_words():
         ("subject:FREE (in capitals)", "“FREE” in capitals in the Subject"),
         ("from:payme*", "a word that begins “payme” in the sender's name"),
         ("from:a@example.org", "from a@example.org"),
-        ("$ (date or small number)", "“$” before a date or small number"),
+        ("$ (date or small number)", "the sign “$” before a date or small number"),
         ("(date or small number)", "a date or small number"),
         ("links:4", "4 to 7 links"),
         ("relay:192.0.2", "came through the network 192.0.2.*"),

@@ -1,0 +1,1 @@
+"""The administrator's web page. It runs in a process of its own, and changes nothing."""

@@ -140,7 +140,7 @@ class Matches:
 def _is_known_for_good(origin: Origin, model: Model) -> bool:
     """Spam that quotes a regular correspondent must not get their mail tagged."""
     marks: list[str] = []
-    author_marks(origin, origin.client_site, bool(model.reader.authserv_id), marks, [])
+    author_marks(origin, bool(model.reader.authserv_id), marks, [])
     if not (origin.address and marks):
         return False
     key = mark_keys(marks[:1], is_header=True)[0]

@@ -149,6 +149,19 @@ def test_spam_lands_in_junk_a_move_teaches_and_all_survives_a_reboot(host):
     assert host.dovecot_errors() == []
 
 
+def test_moves_count_before_any_training(host):
+    campaign = host.writer.series(12, like="ham")
+    assert host.deliver(campaign[-1])[0] == ["INBOX"]
+    for user in USERS:
+        with host.reading("INBOX", user) as client:
+            for raw in campaign[:3]:
+                client.append("INBOX", None, None, raw)
+            last = int(client.select("INBOX")[1][0])
+            assert client.xatom("MOVE", f"{last - 2}:{last}", "Junk")[0] == "OK"
+    wait_for(lambda: host.deliver(campaign[-1])[0] == ["Junk"])
+    assert len(host.corrections()) == 6
+
+
 def test_the_daemon_may_write_its_history_and_only_read_the_rest(host):
     def as_daemon(script, expect=0):
         pid = host.sh("systemctl show --value -p MainPID milterspam").strip()

@@ -115,7 +115,7 @@ class MailHost(Machine):
             client.ehlo()
             assert client.docmd("XCLIENT", "NAME=client.example.net ADDR=203.0.113.9")[0] == 220
             client.ehlo()
-            text = f"Message-ID: {mark}\n".encode() + raw
+            text = f"Message-ID: {mark}\n".encode() + self._anew(raw)
             client.sendmail("sender@example.net", user, text.replace(b"\n", b"\r\n"))
         return mark
 
@@ -147,7 +147,11 @@ class MailHost(Machine):
 
     def _as_received(self, raw):
         """Or the fields that only sent mail has would be all that a correction teaches."""
-        return f"{_RECEIVED}\nMessage-ID: {self._mark()}\n".encode() + raw
+        return f"{_RECEIVED}\nMessage-ID: {self._mark()}\n".encode() + self._anew(raw)
+
+    def _anew(self, raw):
+        """From another sender each time, or users' moves would judge the sender, not the text."""
+        return raw.replace(b"From: sender@", b"From: s%d@" % self.writer.chance.getrandbits(30))
 
     def dovecot_errors(self):
         return re.findall(".*(?:Error|Fatal|Panic):.*", self.sh("journalctl -u dovecot -o cat"))

@@ -17,3 +17,10 @@ if ! { dd of="$draft" bs=64k conv=excl,fsync status=none && mv "$draft" "$spool/
     rm -f "$draft"
     exit 1
 fi
+
+# A digest in the background makes the report count at once. At most one runs and one waits; the
+# one that waits has yet to list the spool, so it will see this report too.
+exec 8>>"$spool/.waiting" 9>>"$spool/.running"
+flock --nonblock 8 || exit 0
+setsid --fork nice sh -c 'flock 9 && flock --unlock 8 && exec "$@"' sh \
+    {{learn}} --quiet --pending </dev/null >/dev/null 3>&- 4>&- 5>&- 6>&- 7>&-

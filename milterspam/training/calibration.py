@@ -15,8 +15,9 @@ _TAIL_MESSAGES = 10
 _TAIL_SHARE = 0.02
 _TAIL_BUDGETS = 5  # the tail holds at least so many times the ham that may be tagged
 _LONGEST_TAIL = 1.5  # true odds give 1; misfiled spam makes it seem longer
+_LEAST_EVIDENCE = 1.0  # in log-odds: mail is never tagged just for being unlike the ham
 _PRICE_OF_CAUTION = 0.03  # the share of spam that may be given up for it
-_SPAM_NEAR_THE_LINE = 0.045  # the share of spam within a unit of log-odds above a threshold
+_SPAM_NEAR_THE_LINE = 0.048  # the share of spam within a unit of log-odds above a threshold
 
 
 def error_area(spam: Floats, ham: Floats, spam_weights: Floats | None = None) -> float:
@@ -50,6 +51,7 @@ class Calibration(NamedTuple):
     spam: HeldOut
     ham: HeldOut
     is_vouched: Mask  # of the ham
+    bias: float  # the log-odds of a message that holds no evidence
     has_true_odds: bool  # naive Bayes' own odds are far too sure of themselves
 
     def scale(self, budget: float) -> Scale:
@@ -57,6 +59,7 @@ class Calibration(NamedTuple):
         threshold, decay = self._line_by_tail(budget)
         if self.has_true_odds:
             threshold, decay = self._within_the_odds(threshold, budget), min(decay, _LONGEST_TAIL)
+            threshold = max(threshold, self.bias + _LEAST_EVIDENCE)
         reach = max(decay, 1.0) * math.log(_SURE_RARITY)
         # Never tag what is more likely good than not.
         return Scale(max(threshold, 0.0), (_SURE_SCORE - SPAM_SCORE) / reach)

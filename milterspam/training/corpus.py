@@ -47,8 +47,8 @@ class Corpus:
         return found
 
     @cached_property
-    def in_reference(self) -> Floats:
-        """For each token, how many of the bundled good messages hold it."""
+    def in_reference(self) -> tuple[Floats, int]:
+        """For each token, how many of the bundled good messages hold it; and of how many."""
         return reference.counts(self.keys)
 
     def counts(self, weights: Floats) -> Counts:

@@ -23,7 +23,7 @@ from .matrix import Mask
 
 Doubles = NDArray[np.float64]
 
-_ASSUMED_SHARE = 0.25  # so ham that nobody vouched for is half believed at odds of 3 to 1
+_ASSUMED_SHARE = 1 / 3  # so ham that nobody vouched for is half believed at odds of 2 to 1
 _FIRST_SHARE = 0.02
 _PRIOR_MESSAGES = 20  # each pile's share is drawn to its class's by so many messages
 _ROUNDS = 12
@@ -78,7 +78,8 @@ class _TrueOdds:
 
     def for_labels(self) -> Doubles:
         """Log-odds in favour of each message's label."""
-        return self._slope_and_offset @ self._rows
+        log_odds: Doubles = self._slope_and_offset @ self._rows
+        return log_odds
 
     def improve(self, beliefs: Doubles) -> None:
         """One Newton step of a logistic regression on the labels, as far as they are believed."""

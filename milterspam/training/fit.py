@@ -85,10 +85,11 @@ def _starting_point(corpus: Corpus, counts: Counts, columns: Places) -> tuple[Fi
     )
     spreads = np.abs(ratios)
     # The bundled good mail counts as ham only until a token is neutral: anyone can copy from it.
-    # The more of the site's own ham holds a token, the less it adds.
-    excuse = np.log1p(
-        _REFERENCE_WEIGHT * corpus.in_reference[columns] / (counts.df_ham + _SMOOTHING)
-    )
+    # It yields to the site's mail: it adds little to a token that much ham holds, and at a small
+    # site it weighs no more than half of what the site has.
+    holders, total = corpus.in_reference
+    weight = min(_REFERENCE_WEIGHT, (counts.n_spam + counts.n_ham) / 2 / total)
+    excuse = np.log1p(weight * holders[columns] / (counts.df_ham + _SMOOTHING))
     ratios -= np.clip(ratios, 0, excuse)
     scales = _KIND_SCALES[corpus.keys[columns] & 1]
     start = Fit(columns, _PULL * ratios * scales, spreads, 0.0, WORST_VIEW)

@@ -75,7 +75,7 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
         for members in (spam, ham)
     )
     calibration = Calibration(
-        next(classes), next(classes), corpus.is_vouched[ham], not recipe.is_papers
+        next(classes), next(classes), corpus.is_vouched[ham], final.bias, not recipe.is_papers
     )
     is_heard = beliefs.trust > 0  # one contrary user must not make the gate refuse every training
     error = error_area(

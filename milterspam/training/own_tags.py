@@ -17,14 +17,13 @@ _ENOUGH_FILED = 100
 def usable(corpus: Corpus, weights: Floats, past_the_line: Floats | float = np.inf) -> Floats:
     """For each message a factor from 0 to 1, given how a fit that has not seen it scores it.
 
-    It counts as far as the rest of the mail condemns it by a margin, and not at all if more like
-    it lies untouched: a newsletter would be its own witness. Where people have filed hardly any
+    It counts as far as the rest of the mail condemns it by a margin, and not at all if more from
+    its sender lies untouched: a newsletter would be its own witness. Where people have filed hardly any
     spam there is nothing else to go by, and it makes up the shortfall.
     """
     is_untouched = corpus.has(Evidence.UNTOUCHED) & (weights > 0)
-    share = np.clip((past_the_line - _MARGIN) / _RAMP, 0, 1)
-    for groups in corpus.senders, corpus.campaigns:
-        share = share * (np.bincount(groups, is_untouched)[groups] == 1)
+    share = np.clip((past_the_line - _MARGIN) / _RAMP, 0, np.ones(len(corpus)))
+    share *= np.bincount(corpus.senders, is_untouched)[corpus.senders] == 1
     filed = np.count_nonzero(weights[corpus.is_spam & ~is_untouched])
     shortfall = 1 - filed / np.clip(is_untouched.sum(), 1, _ENOUGH_FILED)
     return np.where(is_untouched, np.maximum(share, shortfall), 1).astype(np.float32)

@@ -16,11 +16,11 @@ def tail(count, at_the_budget):
     return at_the_budget + log(BUDGET) - np.log((np.arange(count) + 0.5) / count)
 
 
-def threshold(ham, spam_from=-5, vouched=False, weights=1.0, has_true_odds=True):
+def threshold(ham, spam_from=-5, vouched=False, weights=1.0, bias=0, has_true_odds=True):
     spam = HeldOut(np.linspace(spam_from, spam_from + 20, 1000), np.ones(1000))
     held_out = HeldOut(ham, np.ones(len(ham)) * weights)
     is_vouched = np.ones(len(ham), bool) & vouched
-    return Calibration(spam, held_out, is_vouched, has_true_odds).scale(BUDGET).threshold
+    return Calibration(spam, held_out, is_vouched, bias, has_true_odds).scale(BUDGET).threshold
 
 
 @pytest.mark.parametrize("place", [1, 4, 30])
@@ -51,6 +51,10 @@ def test_the_less_ham_the_higher_the_line_may_go():
 
 def test_what_is_more_likely_good_is_never_tagged():
     assert threshold(tail(20_000, -9), has_true_odds=False) == 0
+
+
+def test_mail_with_no_evidence_is_never_tagged():
+    assert threshold(tail(20_000, 1), bias=3) > 3
 
 
 def test_the_error_area():

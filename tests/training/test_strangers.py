@@ -15,7 +15,7 @@ def is_chinese(raw):
 
 
 def without_reference(monkeypatch):
-    monkeypatch.setattr(reference, "counts", lambda keys: np.zeros(len(keys), np.float32))
+    monkeypatch.setattr(reference, "counts", lambda keys: (np.zeros(len(keys), np.float32), 1))
 
 
 def test_a_language_seen_only_in_spam_is_not_spam(monkeypatch):
@@ -25,9 +25,9 @@ def test_a_language_seen_only_in_spam_is_not_spam(monkeypatch):
     )
     strangers = bags(filter(is_chinese, ham))
     assert len(strangers) > 20
-    assert tagged(learned(site, ham_budget=1).model, strangers) <= 0.05
+    assert tagged(learned(site).model, strangers) <= 0.05
     without_reference(monkeypatch)
-    assert tagged(learned(site, ham_budget=1).model, strangers) > 0.3
+    assert tagged(learned(site).model, strangers) > 0.3
 
 
 @pytest.mark.parametrize("weights", ["fitted", "plain"])

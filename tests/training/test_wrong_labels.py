@@ -29,13 +29,17 @@ def test_spam_left_in_inboxes_has_no_cliff(seed, kind):
     if kind == "missed":
         strays = sorted(strays, key=lambda bag: clean.assess(bag).score)[:30]
         random.Random(seed).shuffle(strays)
-    for count in 1, 2, 4, 8, 16, 30:
+    caught = [tagged(clean, new_spam)]
+    for count in 1, 2, 3, 5, 8, 12, 18, 30:
         inbox = list(ham)
         for number, stray in enumerate(strays[:count]):
             inbox.insert(number * 577 % len(inbox), stray)
         model = learned(filed(spam[100:], True) + filed(inbox, False)).model
-        assert tagged(model, new_spam) > tagged(clean, new_spam) - 0.08, count
+        caught.append(tagged(model, new_spam))
         assert tagged(model, new_ham) <= 0.002, count
+    assert np.diff(caught).min() > -0.07
+    # Missed spam looks like hard ham, so it lifts the threshold, but no further than the odds.
+    assert min(caught) > (caught[0] - 0.08 if kind == "any" else 0.78)
 
 
 @pytest.mark.parametrize("count", [3, 30, 120])

@@ -23,12 +23,12 @@ def messages() -> list[bytes]:
     return found
 
 
-def counts(keys: Keys) -> Floats:
-    """For each of the sorted `keys`, how many of these messages hold it."""
-    places, is_known = KeyIndex(keys).find(_keys())
-    return np.bincount(places[is_known], minlength=len(keys)).astype(np.float32)
+def counts(keys: Keys) -> tuple[Floats, int]:
+    """For each of the sorted `keys`, how many of these messages hold it; and of how many."""
+    places, is_known = KeyIndex(keys).find(np.concatenate(_keys()))
+    return np.bincount(places[is_known], minlength=len(keys)).astype(np.float32), len(_keys())
 
 
 @cache
-def _keys() -> Keys:
-    return np.concatenate([Reader().read(raw).keys for raw in messages()])
+def _keys() -> list[Keys]:
+    return [Reader().read(raw).keys for raw in messages()]

@@ -100,7 +100,7 @@ class Writer:
             file.write(data)
 
     def remove(self, entry: Entry) -> None:
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(FileNotFoundError, IsADirectoryError):
             os.unlink(f"{self._path}/{entry.name}")
 
     def mark_learned(self, entry: Entry, model_id: str) -> None:

@@ -119,7 +119,7 @@ def pending_samples(model_path: str) -> list[Sample]:
 def remove(samples: list[Sample]) -> None:
     """One that this user could not read stays for a run that can."""
     for path in (sample.stored.name for sample in samples):
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(FileNotFoundError, IsADirectoryError):
             if os.access(path, os.R_OK):
                 os.unlink(path)
 

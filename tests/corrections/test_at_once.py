@@ -88,7 +88,7 @@ def test_one_user_with_500_false_reports_steers_nobody(site, label):
     before = [each.verdict.score for each in site.judged(abused, BOB)]
     site.report(label, abused, "ann")
     assert [each.verdict.score for each in site.judged(abused, BOB)] == before
-    assert site.tags(abused, ANN) == pytest.approx(label == "spam", abs=0.05)
+    assert site.tags(abused, ANN) == pytest.approx(float(label == "spam"), abs=0.05)
     site.retrain()
     assert site.tags(ham, BOB) <= lost + 0.003
     assert site.tags(spam, BOB) >= caught - 0.03

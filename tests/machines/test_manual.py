@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from tests.rig.container import PYTHONS, blocks
-from tests.rig.mail import SPAM, TEST_SPAM, maildir
+from tests.rig.mail import SPAM, TEST_SPAM, maildir, multipart, part
 from tests.rig.mail_host import USERS, MailHost, steps_in
 from tests.rig.needs import need_containers
 from tests.rig.processes import REPO, wait_for
@@ -270,9 +270,10 @@ def test_the_training_page(host):
     maildir(home / "Maildir/.Junk", host.writer.spam(60))
     for name in "message", "missed", "newsletter":
         host.put(f"/root/milterspam/{name}.eml", host.spam())
+    host.put("/root/milterspam/forward.eml", multipart(part(SPAM.decode(), "message/rfc822")))
     for heading in "From folders", "Every night", "Corrections":
         host.follow("docs/training.md", heading)
-    assert [label for label, _ in host.corrections()] == ["spam", "ham"]
+    assert [label for label, _ in host.corrections()] == ["spam", "ham", "spam"]
     host.sh("systemctl start milterspam-train")
     assert host.corrections() == []
 

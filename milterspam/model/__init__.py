@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from ..config import SPAM_SCORE
 from ..reading import Bag, Keys, Reader, Tokens
-from ..reading.bag import HEADER, ZONES
-from .formula import WHOLE_TEXT, WORST_VIEW, Floats, Formula
+from .formula import WHOLE_TEXT, WORST_VIEW, Floats, Formula, Outcome
 from .index import KeyIndex
 
 __all__ = ["Assessment", "Clue", "Floats", "Model", "Provenance", "Scale"]
 
 _FEWEST_TEXT_FEATURES = 3
+_UNKNOWN = np.array(-1, np.int32)
 _ONE_VIEW = np.eye(len(WORST_VIEW.views), dtype=np.float32)
 
 
@@ -60,9 +60,7 @@ class Clue(NamedTuple):
 class _Sums(NamedTuple):
     places: NDArray[np.int32]  # of each token among the features,
     is_known: NDArray[np.bool_]  # where it is one
-    known: Floats  # by zone
-    scales: Floats
-    log_odds: Floats  # by view, before the bias
+    outcome: Outcome
 
 
 @dataclass(frozen=True)
@@ -82,8 +80,8 @@ class Model:
         """Header fields alone condemn no message: it needs some known words, or a link."""
         sums = self._sums(tokens)
         self._latest[:] = [(tokens, sums)]
-        score = self.scale.score(self.bias + max(sums.log_odds.tolist()))
-        text_features = sum(sums.known.tolist()[HEADER + 1 :])
+        score = self.scale.score(self.bias + max(sums.outcome.log_odds))
+        text_features = int(np.count_nonzero(sums.is_known)) - sums.outcome.known_in_header
         if self.reader.as_in_paper:  # it reads so few words that one or two are usual
             return Assessment(score, not text_features and score >= SPAM_SCORE)
         return Assessment(score, text_features < _FEWEST_TEXT_FEATURES and not tokens.has_links)
@@ -91,8 +89,9 @@ class Model:
     def clues(self, tokens: Tokens, most: int | None = None) -> list[Clue]:
         """Strongest first. With `base_score`, the shares of all add up to the score."""
         sums = next((s for of, s in self._latest if of is tokens), None) or self._sums(tokens)
-        worst, views = int(sums.log_odds.argmax()), self._formula.views
-        by_zone = self._formula.slopes(_ONE_VIEW[worst, : len(views)], sums.scales)
+        scales, log_odds, _ = sums.outcome
+        worst, views = log_odds.index(max(log_odds)), self._formula.views
+        by_zone = self._formula.slopes(_ONE_VIEW[worst, : len(views)], np.array(scales, np.float32))
         shares = self.weights.take(sums.places, mode="clip") * sums.is_known
         shares *= by_zone.take(tokens.zones)
         strongest = (-np.abs(shares)).argsort()[: np.count_nonzero(shares)][:most]
@@ -130,17 +129,14 @@ class Model:
         has_views = self.provenance.tokenizer_version > 1 and not self.reader.as_in_paper
         return WORST_VIEW if has_views else WHOLE_TEXT
 
+    @cached_property
+    def _rows(self) -> NDArray[np.float64]:
+        """For `Formula.of_message`: a row for each feature, and a last for any other token."""
+        rows = np.zeros((len(self.keys) + 1, 4))
+        rows[:-1, 0], rows[:-1, 1], rows[:-1, 2], rows[-1, 3] = self.weights, self.spreads, 1, 1
+        return rows
+
     def _sums(self, tokens: Tokens | Bag) -> _Sums:
         places, is_known = self._index.find(tokens.keys)
-        bins = tokens.zones + is_known * ZONES  # the unknown by zone, then the known
-        counts, weights, spreads = np.array(
-            [
-                np.bincount(bins, None, 2 * ZONES),
-                np.bincount(bins, self.weights.take(places, mode="clip"), 2 * ZONES),
-                np.bincount(bins, self.spreads.take(places, mode="clip"), 2 * ZONES),
-            ],
-            np.float32,
-        )
-        scales = self._formula.scales(spreads[ZONES:], counts[ZONES:], counts[:ZONES])
-        log_odds = self._formula.log_odds(weights[ZONES:], scales)
-        return _Sums(places, is_known, counts[ZONES:], scales, log_odds)
+        rows = self._rows.take(np.where(is_known, places, _UNKNOWN), 0)
+        return _Sums(places, is_known, self._formula.of_message(tokens.zones, rows))

@@ -22,7 +22,7 @@ from ..reading.bag import FIRST_LINES, FIRST_SCREEN, HEADER, HIDDEN, REST, ZONES
 
 Floats = NDArray[np.float32]
 
-_LENGTH_POWER = np.float32(-0.65)
+_LENGTH_POWER = -0.65
 _HANDICAP = 1.0  # of a view that leaves out some of what is shown
 
 
@@ -40,15 +40,22 @@ _OPENINGS = (
 )
 
 
+class Outcome(NamedTuple):
+    scales: list[float]  # by term
+    log_odds: list[float]  # by view, before the bias
+    known_in_header: float
+
+
 class Formula:
     """An array's last axis runs over zones, over terms (the header, then each view) or views."""
 
     def __init__(self, views: Sequence[View], unknown_spread: float) -> None:
-        self.views, self._unknown_spread = views, np.float32(unknown_spread)
+        self.views, self._unknown_spread = views, unknown_spread
         self._handicaps = np.array([view.handicap for view in views], np.float32)
         self._terms = np.zeros((ZONES, 1 + len(views)), np.float32)
         for term, zones in enumerate([(HEADER,), *(view.zones for view in views)]):
             self._terms[list(zones), term] = 1
+        self._wide_terms = self._terms.astype(np.float64)  # so the order of tokens changes no sum
 
     def scales(self, spreads: Floats, known: Floats, unknown: Floats) -> Floats:
         """The factor of each term, from each zone's sum of spreads and counts of tokens."""
@@ -63,6 +70,20 @@ class Formula:
         terms = weights @ self._terms * scales
         log_odds: Floats = terms[..., 1:] + terms[..., :1] - self._handicaps
         return log_odds
+
+    def of_message(self, zones: NDArray[np.uint32], tokens: NDArray[np.float64]) -> Outcome:
+        """`scales` and `log_odds` for one message: on so few terms, numbers are faster than arrays.
+
+        A token's row holds its weight, its spread, whether it is known, and whether it is not.
+        """
+        sums = tokens.T.dot(self._wide_terms.take(zones, 0)).tolist()
+        scales, terms = [], []
+        for weight, spread, known, unknown in zip(*sums, strict=True):
+            scale = (1 + spread + self._unknown_spread * min(known, unknown)) ** _LENGTH_POWER
+            scales.append(scale)
+            terms.append(weight * scale)
+        log_odds = [terms[0] + terms[n] - view.handicap for n, view in enumerate(self.views, 1)]
+        return Outcome(scales, log_odds, known_in_header=sums[2][0])
 
     def slopes(self, by_view: Floats, scales: Floats) -> Floats:
         """How a weighted sum of the views' log-odds moves with each zone's sum of weights."""

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from milterspam.errors import UserError
 from milterspam.model import Model, Provenance, Scale
 from milterspam.model.file import decode, encode
+from milterspam.model.formula import WHOLE_TEXT, WORST_VIEW
 from milterspam.reading import Bag, Reader
+from milterspam.reading.bag import ZONES
 
 # Even keys are the body's, and odd ones the header's.
 SMALL = Model(
@@ -55,6 +57,19 @@ def test_the_worst_view_worked_by_hand(zones, text_term):
     model = replace(SMALL, provenance=SMALL.provenance._replace(tokenizer_version=2))
     log_odds = -0.5 + text_term + 2 / (1 + 7) ** 0.65
     assert model.assess(bag([7], *zones)).score == pytest.approx(5 + 2 * (log_odds - 1))
+
+
+@pytest.mark.parametrize("formula", [WHOLE_TEXT, WORST_VIEW])
+@pytest.mark.parametrize("count", [0, 1, 7, 3000])
+def test_scoring_and_training_work_out_the_same_log_odds(formula, count):
+    chance = np.random.default_rng(count)
+    zones, known = chance.integers(ZONES, size=count), chance.random(count) < 0.5
+    columns = [chance.normal(size=count) * known, chance.random(count) * known, known, ~known]
+    weights, *lengths = (np.bincount(zones, column, ZONES) for column in columns)
+    outcome = formula.of_message(zones, np.array(columns).T)
+    scales = formula.scales(*lengths)
+    assert outcome.scales == pytest.approx(scales)
+    assert outcome.log_odds == pytest.approx(formula.log_odds(weights, scales))
 
 
 def test_probability_survives_any_score():

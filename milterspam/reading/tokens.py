@@ -10,7 +10,10 @@ from .content import Content
 from .words import Keys, Words, mark_keys
 
 _FIRST_LINES_WORDS, _FIRST_SCREEN_WORDS = 60, 200  # about 300 and 1,000 characters
-_ZONE_OF_STRETCH = np.array([HEADER, FIRST_LINES, FIRST_SCREEN, REST, HIDDEN], np.uint32)
+# Five stretches of words, then two of marks.
+_ZONE_OF_STRETCH = np.array(
+    [HEADER, FIRST_LINES, FIRST_SCREEN, REST, HIDDEN, HEADER, HIDDEN], np.uint32
+)
 _FEW_NAMES = 32  # are found faster one by one
 _KEY, _ZONE = (1, 0) if np.little_endian else (0, 1)
 
@@ -36,7 +39,8 @@ class Tokens:
         pairs = np.empty((len(zones), 2), np.uint32)
         pairs[:, _KEY], pairs[:, _ZONE] = self._all_keys, zones
         pairs.view(np.uint64).ravel().sort()
-        keys, is_edge = pairs[:, _KEY], np.ones(len(zones) + 1, bool)
+        keys, is_edge = pairs[:, _KEY], np.empty(len(zones) + 1, bool)
+        is_edge[0] = is_edge[-1] = True
         np.not_equal(keys[1:], keys[:-1], is_edge[1:-1])
         self._edges = is_edge.nonzero()[0]
         firsts = pairs.take(self._edges[:-1], 0)
@@ -65,9 +69,9 @@ class Tokens:
 
 
 def _zones(words: Words, shown_marks: int, marks: int) -> Keys:
-    *in_header, shown, hidden = words.counts.tolist()
+    *in_header, shown, hidden = words.counts
     lines, screen = min(shown, _FIRST_LINES_WORDS), min(shown, _FIRST_SCREEN_WORDS)
     sizes = sum(in_header), lines, screen - lines, shown - screen, hidden
-    of_marks = np.full(marks, HIDDEN, np.uint32)
-    of_marks[:shown_marks] = HEADER
-    return np.concatenate([*words.spread(_ZONE_OF_STRETCH.repeat(sizes)), of_marks])
+    zones = _ZONE_OF_STRETCH.repeat((*sizes, shown_marks, marks - shown_marks))
+    count = len(zones) - marks
+    return np.concatenate([zones[:count], *words.spread(zones), zones[count:]])

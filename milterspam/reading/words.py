@@ -8,10 +8,11 @@ letters, a stem that suits any language, and a word in capitals is counted once 
 A token's key is a polynomial hash, 32 bits wide, salted by its field. It is odd in the header.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
+from operator import sub
 from zlib import crc32
 
 import numpy as np
@@ -32,6 +33,7 @@ _FIRST, _SECOND, _STEM, _CAPITALS, _HEADER_BIT, _EIGHT, _DATE_SHIFT = (
     for number in (0x85EBCA6B, 0xC2B2AE36, 0x27D4EB2E, 0x165667B2, 1, 8, 18)
 )
 _SPACE, _SIGN, _LETTER, _CAPITAL = (np.array(bits, np.uint8) for bits in (0, 1, 2, 6))
+_STEM_LENGTH = np.array(_STEM_LETTERS, np.intp)
 _MARGIN = " " * _STEM_LETTERS
 _UNSPACED_SCRIPTS = ((0xE00, 0xF00), (0x1000, 0x10A0), (0x1780, 0x1800))  # Thai to Khmer
 _FIRST_UNSPACED = chr(_UNSPACED_SCRIPTS[0][0])
@@ -93,19 +95,26 @@ class Words:
         firsts = openings.astype(bool).nonzero()[0]
         self._befores, self._lasts = befores, lasts = cuts.take(firsts), cuts[1:].take(firsts)
 
-        sums = ((codes + (traits >> _EIGHT)) * _POWERS[: len(codes)]).cumsum(dtype=np.uint32)
+        sums = (codes + (traits >> _EIGHT)) * _POWERS[: len(codes)]
+        np.add.accumulate(sums, 0, np.uint32, sums)
         earlier, inverses = sums.take(befores), _INVERSES.take(befores)
         self._plain = plain = (sums.take(lasts) - earlier) * inverses
-        edges = befores.searchsorted([0, *accumulate(len(text) + 1 for text in texts)])
-        self._edges: list[int] = edges.tolist()
-        self.counts = edges[1:] - edges[:-1]  # of each passage's words
+        starts = accumulate([len(text) + 1 for text in texts], initial=0)
+        self._edges = edges = [*map(partial(bisect_left, befores.data), starts)]
+        self.counts: list[int] = [*map(sub, edges[1:], edges)]  # of each passage's words
         salts = _salts(self._fields).repeat(self.counts)
         self._is_date = is_date = _DATES.take(plain >> _DATE_SHIFT) == plain
-        words = np.where(is_date, _STEM, plain) + salts
+        words = plain.copy()
+        words[is_date] = _STEM
+        words += salts
 
         is_sign = openings.take(firsts) == _SIGN
-        self._paired = ((is_sign[:-1] | is_sign[1:]) & (salts[:-1] == salts[1:])).nonzero()[0]
-        self._long = ((lasts - befores >= _STEM_LETTERS) > is_date).nonzero()[0]
+        is_paired = is_sign[:-1] | is_sign[1:]
+        for edge in edges:
+            if 0 < edge < len(words):
+                is_paired[edge - 1] = False
+        self._paired = is_paired.nonzero()[0]
+        self._long = ((lasts - befores >= _STEM_LENGTH) > is_date).nonzero()[0]
         self._loud = (kinds.take(lasts) > _LETTER).nonzero()[0]
         stems = (sums[_STEM_LETTERS:].take(befores) - earlier) * inverses + salts
         self.keys: list[Keys] = [
@@ -120,9 +129,9 @@ class Words:
         return list(zip(self._befores.tolist(), self._lasts.tolist(), strict=True))
 
     def spread(self, by_word: Keys) -> list[Keys]:
-        """From a value for each word to one for each of `keys`. A pair takes its second word's."""
+        """From a value for each word to those of `keys[1:]`. A pair takes its second word's."""
         of_pairs = by_word[1:].take(self._paired)
-        return [by_word, of_pairs, by_word.take(self._long), by_word.take(self._loud)]
+        return [of_pairs, by_word.take(self._long), by_word.take(self._loud)]
 
     def name(self, place: int) -> str:
         """What the key at this place stands for, counting through all of `keys`."""

@@ -44,9 +44,9 @@ def plain_tokens(field, text):
 texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
 
-@given(texts, texts, texts)
-def test_the_arrays_give_the_tokens_of_the_plain_rules(subject, author, body):
-    passages = [("subject", subject), ("from", author), ("", body)]
+@given(texts, texts, texts, texts)
+def test_the_arrays_give_the_tokens_of_the_plain_rules(subject, author, body, hidden):
+    passages = [("subject", subject), ("from", author), ("", body), ("", hidden)]
     words = Words(passages)
     keys = [int(key) for array in words.keys for key in array]
     names = list(map(words.name, range(len(keys))))

@@ -5,16 +5,25 @@ Training and serving both call `Reader.read`, and a model names the reader that 
 
 from typing import NamedTuple
 
-from . import limits
+from . import disguises, hosts, limits
 from .bag import Bag
 from .content import Content, extract
+from .css import colours
 from .tokens import Tokens
 from .words import Keys
 
-__all__ = ["TOKENIZER_VERSION", "Bag", "Content", "Keys", "Reader", "Tokens"]
+__all__ = ["TOKENIZER_VERSION", "Bag", "Content", "Keys", "Reader", "Tokens", "load_tables"]
 
 # Raise this when a change gives other tokens for the same mail: `status` then asks for retraining.
 TOKENIZER_VERSION = 2
+
+
+def load_tables() -> None:
+    """Otherwise each is loaded by the first message that needs it, in each process."""
+    hosts.site("www.example.org")
+    hosts.site("www.example.xn--p1ai")
+    disguises.latin_doubles()
+    colours.parse("red")
 
 
 class Reader(NamedTuple):

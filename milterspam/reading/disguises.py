@@ -4,14 +4,16 @@ Invisible characters go, styled and full-width letters become ordinary ones, Lat
 their accents, and Cyrillic or Greek look-alikes inside Latin words become Latin.
 """
 
+import json
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
+from string import ascii_letters
 
 from .memo import Memo
 
 # Han, kana and Hangul need no folding, and are passed over for speed.
-_UNUSUAL = re.compile(r"[^\x00-\x7f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]")
+_UNUSUAL = re.compile(r"[^\x00-\x7f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]+")
 _RUN = re.compile(r"[^\x00-\x7f]{2,32}")
 _ASCII = bytes(range(128))
 _FEW = 24
@@ -58,12 +60,16 @@ def _beyond_ascii(text: str) -> str:
     return text.encode(errors="ignore").translate(None, _ASCII).decode()
 
 
+def _unusual(text: str) -> set[str]:
+    return set("".join(_UNUSUAL.findall(_beyond_ascii(text))))
+
+
 def _folded(text: str) -> str:
-    unusual = set(_UNUSUAL.findall(_beyond_ascii(text)))
+    unusual = _unusual(text)
     if any(map(_may_compose, unusual)):
         # In pieces, because a long run of marks costs quadratic time.
         text = _RUN.sub(lambda run: unicodedata.normalize("NFC", run[0]), text)
-        unusual = set(_UNUSUAL.findall(text))
+        unusual = _unusual(text)
     changes = {char: plain for char in unusual if (plain := _fold(char)) != char}
     if len(changes) > _FEW:
         return text.translate(str.maketrans(changes))
@@ -103,15 +109,24 @@ def _as_latin(word: str) -> str | None:
 _AS_LATIN = Memo(_as_latin, 2**19)
 
 
-@lru_cache(2048)
 def _latin_double(letter: str) -> str:
-    from confusable_homoglyphs.confusables import confusables_data  # Unicode's table; slow to load
-
     if letter.isascii():
         return letter
     for form in (letter, letter.upper()):  # a small Cyrillic em or te is a small capital M or T
-        for double in confusables_data.get(form, ()):
-            found = str(double["c"])
-            if len(found) == 1 and found.isascii() and found.isalpha():
-                return "I" if found == "l" and form.isupper() else found
+        if found := latin_doubles().get(form):
+            return "I" if found == "l" and form.isupper() else found
     return ""
+
+
+@cache
+def latin_doubles() -> dict[str, str]:
+    """From Unicode's table. Its package's own reader takes twice as long, and keeps it all."""
+    from pkgutil import get_data
+
+    table = json.loads(get_data("confusable_homoglyphs", "confusables.json") or b"")
+    return {
+        form: double["c"]
+        for form, doubles in table.items()
+        for double in reversed(doubles)
+        if len(double["c"]) == 1 and double["c"] in ascii_letters
+    }

@@ -4,7 +4,6 @@ Most of a modern header is signatures and filters' notes, which nothing here rea
 """
 
 import re
-from itertools import compress
 
 from . import encoded_words, limits
 
@@ -41,7 +40,11 @@ class Fields:
     def all_raw(self, name: str) -> list[str]:
         if name not in self._firsts:
             return []
-        return list(compress(self._values, map(name.__eq__, self.names)))
+        values, place = [], -1
+        for _ in range(self.names.count(name)):
+            place = self.names.index(name, place + 1)
+            values.append(self._values[place])
+        return values
 
     def decoded(self, raw: str) -> str:
         value = raw.strip(" \t\n")

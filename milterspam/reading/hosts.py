@@ -6,10 +6,10 @@ from functools import cache, lru_cache
 
 from publicsuffixlist import PublicSuffixList
 
-_CLASSES = str.maketrans(
-    string.ascii_lowercase + string.ascii_uppercase + string.digits, "a" * 26 + "A" * 26 + "9" * 10
+_CLASSES = bytes.maketrans(
+    (string.ascii_letters + string.digits).encode(), b"a" * 26 + b"A" * 26 + b"9" * 10
 )
-_REPEATS = re.compile(r"(?<=a)a+|(?<=A)A+|(?<=9)9+")
+_REPEATS = re.compile(rb"a(?<=aa)a*|A(?<=AA)A*|9(?<=99)9*")
 
 
 @lru_cache(4096)
@@ -30,19 +30,14 @@ def _suffixes(in_punycode_too: bool) -> PublicSuffixList:
     return PublicSuffixList(accept_encoded_idn=in_punycode_too)
 
 
-def classes(text: str) -> str:
-    """Each letter and digit replaced by its kind: `Aa99` for `Mx17`."""
-    return text[:80].translate(_CLASSES)
-
-
 def shape(text: str) -> str:
-    """Like `classes`, with each run counted once: `a9.a` for `mail17.example`."""
-    return _runs(classes(text))
+    """Each run of small letters, capitals or digits as one of its kind: `a9.a` for `mail17.org`."""
+    return _runs(text[:80].encode(errors="surrogatepass").translate(_CLASSES))
 
 
 @lru_cache(4096)
-def _runs(kinds: str) -> str:
-    return _REPEATS.sub("", kinds)
+def _runs(kinds: bytes) -> str:
+    return _REPEATS.sub(b"", kinds).decode(errors="surrogatepass")
 
 
 def rough(count: int) -> int:

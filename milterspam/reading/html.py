@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from . import limits, markup
 from .css.cascade import Cascade
+from .css.computed import Style
 from .css.defaults import BLOCK_TAGS, NEVER_SHOWN_TAGS
 from .css.selectors import Matcher
 from .disguises import without_invisibles
@@ -53,7 +54,8 @@ def render(html: str, share: float, seen: Matter, unseen: Matter) -> str:
     anchors, images = tree.tags(source.in_selector("a")), tree.tags("img")
 
     page = _Page(cascade)
-    for tag in "style", *source.rare_tags.intersection(NEVER_SHOWN_TAGS):
+    page.drop_code(cascade.sheets)
+    for tag in source.rare_tags.intersection(NEVER_SHOWN_TAGS):
         page.drop_code(tree.tags(tag))
     if "details" in source.rare_tags:
         page.close_details(tree.tags("details"))
@@ -107,13 +109,15 @@ class _Page:
                 continue
             if (key := element.mem_id) not in done and key not in self.removed:
                 done.add(key)
-                if style_of(element).hides_text and not style_of(element.parent).hides_text:
-                    self._hide_unless_restyled(element)
+                if (style := style_of(element)).hides_text and not style_of(
+                    element.parent
+                ).hides_text:
+                    self._hide_unless_restyled(element, style)
 
-    def _hide_unless_restyled(self, top: LexborNode) -> None:
+    def _hide_unless_restyled(self, top: LexborNode, style: Style) -> None:
         """Layouts set `font-size:0` or white ink on a container and undo it further in."""
         self.hidden.append(" ")
-        pending = [(top, self._cascade.style(top))]
+        pending, child_style = [(top, style)], self._cascade.child_style
         while pending:
             node, style = pending.pop()
             if style.is_gone or node.is_text_node:
@@ -122,13 +126,10 @@ class _Page:
             if style.is_invisible:
                 self.removed.add(node.mem_id)
             children = []
-            for child in node.iter(include_text=True, skip_empty=node.tag in _BLOCKS):
+            for child in node.iter(True, node.tag in _BLOCKS):
                 if child.is_text_node:
                     children.append((child, style))
-                elif (
-                    child.is_element_node
-                    and (inner := self._cascade.child_style(child, style)).hides_text
-                ):
+                elif child.is_element_node and (inner := child_style(child, style)).hides_text:
                     children.append((child, inner))
             pending += reversed(children)
 

@@ -47,7 +47,7 @@ _ATTRIBUTE = (
 )
 _ANY_ATTRIBUTE = _ATTRIBUTE.replace('[^"<]', '[^"]').replace("[^'<]", "[^']")
 # Tested at every `<`, in comments too, so no quoting trick gets an endless tag past it.
-_ENDLESS_TAG = re.compile(
+_ENDLESS_TAG = (
     rf"<(?=/?[a-zA-Z])(?!/?[^{_SPACE}/<>]++"
     rf"(?>(?:{_ATTRIBUTE}){{0,{limits.HTML_ATTRIBUTES}}})[{_SPACE}/]*+>)"
     # A tag that fails only for a `<` in quotes is kept, with that escaped.
@@ -57,26 +57,29 @@ _HARMLESS_ATTRIBUTES = 14_000  # too few to cost much, even if they are all in o
 # The parser copies each unclosed formatting element into every later paragraph, so 20 KB can
 # become gigabytes; and it merges the attributes of all `<body>` tags.
 _COPIED = frozenset((*_FORMATTING_TAGS, "body", "html"))
+_RARE = frozenset(RARE_TAGS)
 _NOTABLE_TAG = re.compile(
     rf"<({_any_of(sorted(_COPIED.union(RARE_TAGS)))}){_END}"
     rf"((?>(?:{_ATTRIBUTE}){{0,16}})[{_SPACE}/]*+>)?",
     re.A,
 )
 _MOST_COPIES, _MOST_COPIED_CHARS = 50_000, 32 * 2**20
-_FORMATTING_START = re.compile(rf"<(?={_FORMATTING}{_END})", re.A)
-_FORMATTING_END = re.compile(rf"</(?={_FORMATTING}{_END})", re.A)
-_FORMATTING_SELECTOR = re.compile(rf"{_FORMATTING}(?![\w-])", re.A)
-_ROOT_TAG = re.compile(rf"<(?=(?:body|html){_END})", re.A | re.I)
+# The patterns below are seldom needed, and so are compiled when they are.
+_FORMATTING_START = rf"(?a)<(?={_FORMATTING}{_END})"
+_FORMATTING_END = rf"(?a)</(?={_FORMATTING}{_END})"
+_FORMATTING_SELECTOR = rf"(?a){_FORMATTING}(?![\w-])"
+_ROOT_TAG = rf"(?ai)<(?=(?:body|html){_END})"
+_MOST_ROOTS = 4
 _PADDING = (
-    (re.compile(r"<!--(?:-?>|.*?(?:--!?>|\Z))", re.S), ""),
-    (re.compile(r"base64,[\w+/=\s]{200}[\w+/=\s]*+", re.A), ""),
-    (re.compile(r"\s\s++", re.A), " "),
-    (re.compile(r"<([a-zA-Z]++\d?)(?: [^<>]*+)?>( ?)</\1>"), r"\2"),
-    (re.compile(r"((?:<[^<>]{1,200}+> ?){1,4}?)(?>\1{3,1000})"), r"\1"),
+    (r"(?s)<!--(?:-?>|.*?(?:--!?>|\Z))", ""),
+    (r"(?a)base64,[\w+/=\s]{200}[\w+/=\s]*+", ""),
+    (r"(?a)\s\s++", " "),
+    (r"<([a-zA-Z]++\d?)(?: [^<>]*+)?>( ?)</\1>", r"\2"),
+    (r"((?:<[^<>]{1,200}+> ?){1,4}?)(?>\1{3,1000})", r"\1"),
 )
-_LONG_RUN = re.compile(rf"(?<![^<>])([^<>]{{{limits.PART_CHARS}}})([^<>]++)")
-_UNSHOWN = re.compile(r"<(style|script)\b.*?(?:</\1|\Z)[^<>]*+>?", re.I | re.S)
-_TAG = re.compile(r"<[^<>]*+>")
+_LONG_RUN = rf"(?<![^<>])([^<>]{{{limits.PART_CHARS}}})([^<>]++)"
+_UNSHOWN = r"(?is)<(style|script)\b.*?(?:</\1|\Z)[^<>]*+>?"
+_TAG = r"<[^<>]*+>"
 _BARE_CHARS = 2**20
 
 
@@ -89,7 +92,7 @@ class Markup(NamedTuple):
     is_retagged: bool  # formatting elements have `x-` before their names, and so are not copied
 
     def in_selector(self, compound: str) -> str:
-        is_changed = self.is_retagged and _FORMATTING_SELECTOR.match(compound)
+        is_changed = self.is_retagged and re.match(_FORMATTING_SELECTOR, compound)
         return f"x-{compound}" if is_changed else compound
 
 
@@ -101,19 +104,21 @@ def prepared(html: str, most_chars: int, most_tags: int) -> Markup:
     # A part among many has a small allowance, and so a small share of the harm.
     share = min(most_chars / limits.HTML_CHARS, 1)
     if _has_room_for_attributes(html, _HARMLESS_ATTRIBUTES * share):
-        html = _ENDLESS_TAG.sub(_defused, html)
+        html = re.sub(_ENDLESS_TAG, _defused, html)
     found = _NOTABLE_TAG.findall(html)
-    copied = [attributes for name, attributes in found if name.lower() in _COPIED]
-    rare_tags = frozenset({name.lower() for name, _ in found}.intersection(RARE_TAGS))
+    names = [name.lower() for name, _ in found]
+    copied = [found[place][1] for place, name in enumerate(names) if name in _COPIED]
+    rare_tags = _RARE.intersection(names)
     is_retagged = (
         not all(copied)
         or len(copied) * tags > _MOST_COPIES * share
         or sum(map(len, copied)) * tags > _MOST_COPIED_CHARS * share
     )
     if is_retagged:
-        html = _FORMATTING_END.sub("</x-", _FORMATTING_START.sub("<x-", html))
-        roots = count()
-        html = _ROOT_TAG.sub(lambda _: "<" if next(roots) < 4 else "<x-", html)
+        html = re.sub(_FORMATTING_END, "</x-", re.sub(_FORMATTING_START, "<x-", html))
+        if names.count("body") + names.count("html") > _MOST_ROOTS:
+            roots = count()
+            html = re.sub(_ROOT_TAG, lambda _: "<" if next(roots) < _MOST_ROOTS else "<x-", html)
     html = _BLOCK_TAG.sub(f"{BREAK}<", html.replace(BREAK, " "))
     return Markup(html, rest, tags, rare_tags, is_cut, is_retagged)
 
@@ -135,10 +140,10 @@ def _defused(tag: re.Match[str]) -> str:
 def _cut(html: str, most_chars: int, most_tags: int) -> tuple[str, str]:
     """Padding goes first: comments, pictures, blanks, empty and repeated tags, then long runs."""
     for padding, kept in _PADDING:
-        html = padding.sub(kept, html)
+        html = re.sub(padding, kept, html)
     end = most_chars
     if len(html) > most_chars:
-        html = _LONG_RUN.sub(lambda run: f"{run[1]} {run[2][-limits.PART_CHARS :]}", html)
+        html = re.sub(_LONG_RUN, lambda run: f"{run[1]} {run[2][-limits.PART_CHARS :]}", html)
     if html.count("<", 0, end) > most_tags:
         end = len(html) - len(html.split("<", most_tags + 1)[-1]) - 1
     elif len(html) > end and (opening := html.rfind("<", 0, end)) > html.rfind(">", 0, end):
@@ -149,7 +154,7 @@ def _cut(html: str, most_chars: int, most_tags: int) -> tuple[str, str]:
 def _bare(html: str) -> str:
     if len(html) > 2 * _BARE_CHARS:
         html = f"{html[:_BARE_CHARS]}>{html[-_BARE_CHARS:]}"
-    text = _TAG.sub("", _BLOCK_TAG.sub(" <", _UNSHOWN.sub("", html)))
+    text = re.sub(_TAG, "", _BLOCK_TAG.sub(" <", re.sub(_UNSHOWN, "", html)))
     try:
         return unescape(text)
     except ValueError:  # an entity with thousands of digits

@@ -24,7 +24,7 @@ _mem_id = attrgetter("mem_id")
 class Cascade:
     """`suspects` are the elements at which text may turn from seen to unseen.
 
-    `reshaped` are those that are given a `display`.
+    `reshaped` are those that are given a `display`, and `sheets` are the `<style>` elements.
     """
 
     def __init__(
@@ -32,13 +32,15 @@ class Cascade:
     ) -> None:
         self._tree, self._quirks = tree, quirks
         self._styles: dict[int, Style] = {}
+        self._table: Block | None = None
         styled = tree.css("[style]")
         inline_texts = [element.attrs.sget("style") for element in styled]
-        sheet_texts = [element.text() for element in tree.tags("style") if _applies(element)]
+        self.sheets = tree.tags("style")
+        sheet_texts = [element.text() for element in self.sheets if _applies(element)]
         _fill_in_variables(sheet_texts, inline_texts)
         inline = list(map(BLOCKS[quirks].__getitem__, inline_texts))
         hinted = [*tree.css(defaults.hinted(rare_tags)), *filter(None, [tree.body])]
-        hints = [defaults.hints(element, _tag(element)) for element in hinted]
+        hints = list(map(defaults.hints, hinted))
         rules = [rule for text in sheet_texts for rule in sheets.RULES[quirks][text]]
         rules = [rule for rule in rules if matcher.may_match(rule.selector)]
 
@@ -57,7 +59,6 @@ class Cascade:
         self._rules: dict[int, tuple[Block, ...]] = {}
         if rules:
             self._match(rules, matcher, hiding, shaping)
-        self._declared = {*self._inline, *self._hints, *self._rules}
         self._styled_tags = defaults.COLOURED_TAGS | {"table"} if quirks else defaults.COLOURED_TAGS
 
     def _match(
@@ -96,33 +97,34 @@ class Cascade:
         return style
 
     def child_style(self, element: LexborNode, parent: Style) -> Style:
-        key = element.mem_id
-        is_plain = key not in self._declared and element.tag not in self._styled_tags
-        self._styles[key] = style = (
-            parent if is_plain else computed.style(self._blocks(element), parent)
-        )
-        return style
+        key, tag = element.mem_id, element.tag
+        if (
+            key in self._inline
+            or key in self._rules
+            or key in self._hints
+            or tag in self._styled_tags
+        ):
+            parent = computed.style(self._blocks(element, key, tag), parent)
+        self._styles[key] = parent
+        return parent
 
     def display(self, element: LexborNode) -> str:
-        return str(computed.cascaded(self._blocks(element))["display"])
+        return str(computed.cascaded(self._blocks(element, element.mem_id, element.tag))["display"])
 
     def has_no_room(self, picture: LexborNode) -> bool:
         inline = self._inline.get(picture.mem_id, NOTHING)
         return inline.may_hide and any(map(computed.cascaded((inline,)).get, _SIZES))
 
-    def _blocks(self, element: LexborNode) -> tuple[Block, ...]:
-        key, tag = element.mem_id, element.tag or ""
-        default = defaults.BY_TAG.get(tag, NOTHING)
+    def _blocks(self, element: LexborNode, key: int, tag: str | None) -> tuple[Block, ...]:
+        default = defaults.BY_TAG.get(tag or "", NOTHING)
         if tag in ("a", "x-a") and "href" in element.attrs:
             default = defaults.LINK
         elif tag == "table" and self._quirks:
-            default = defaults.quirky_table(self.style(self._tree.body).ink)
+            default = self._table = self._table or defaults.quirky_table(
+                self.style(self._tree.body).ink
+            )
         hints, inline = self._hints.get(key, NOTHING), self._inline.get(key, NOTHING)
         return default, hints, *self._rules.get(key, ()), inline
-
-
-def _tag(element: LexborNode) -> str:
-    return (element.tag or "").removeprefix("x-")
 
 
 def _cost(rule: sheets.Rule) -> int:
@@ -143,8 +145,10 @@ def _applies(sheet: LexborNode) -> bool:
 
 def _able_to_hide(blocks: Iterable[Block]) -> set[Block]:
     """Those that hide, or that set a colour which is like some other in the page."""
-    inks = {colours.BLACK}.union(*(block.inks for block in blocks))
-    papers = {colours.WHITE}.union(*(block.papers for block in blocks))
+    inks, papers = {colours.BLACK}, {colours.WHITE}
+    for block in blocks:
+        inks |= block.inks
+        papers |= block.papers
     if len(inks) * len(papers) <= _MOST_PAIRS:
         clashes = [(ink, paper) for ink in inks for paper in papers if colours.alike(ink, paper)]
         inks, papers = {ink for ink, _ in clashes}, {paper for _, paper in clashes}

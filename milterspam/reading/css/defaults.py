@@ -28,6 +28,7 @@ _UNSHOWN_TAGS = (
     "defs",
 )
 
+_WITH_PAPER = frozenset((*_TABLE_TAGS, "body", "marquee"))
 _NORMAL_TYPE = {"font-size": (NORMAL_SIZE, 0)}
 _CONTROL = {**_NORMAL_TYPE, "color": colours.BLACK, "background-color": (239, 239, 239, 1)}
 _BY_TAG: dict[str, Settings] = {
@@ -56,34 +57,32 @@ def hinted(rare_tags: frozenset[str]) -> str:
     return ",".join([*selectors, "[color],[size]"] if "font" in rare_tags else selectors)
 
 
-def hints(element: LexborNode, tag: str) -> Block:
+def hints(element: LexborNode) -> Block:
     """They rank below every rule of the sender's."""
-    attributes = element.attributes
-    is_unshown = (
-        tag in _UNSHOWN_TAGS
-        or "hidden" in attributes
-        or "popover" in attributes
-        or (tag == "dialog" and "open" not in attributes)
-    )
-    ink = attributes.get("color" if tag == "font" else "text") if tag in ("font", "body") else ""
-    has_paper = tag in _TABLE_TAGS or tag in ("body", "marquee")
-    return _hints(
-        is_unshown,
-        (ink or "").strip()[:128],
-        ((has_paper and attributes.get("bgcolor")) or "").strip()[:128],
-        has_paper and bool(attributes.get("background")),
-        tag == "font" and any(map(str.isdigit, (attributes.get("size") or "")[:9])),
-    )
+    tag, attributes = (element.tag or "").removeprefix("x-"), element.attributes
+    is_unshown = "hidden" in attributes or "popover" in attributes
+    if tag == "font":
+        ink, size = attributes.get("color") or "", attributes.get("size") or ""
+        return _hints(is_unshown, ink.strip()[:128], "", False, size[:9])
+    if tag in _WITH_PAPER:
+        ink, paper = (
+            (tag == "body" and attributes.get("text")) or "",
+            attributes.get("bgcolor") or "",
+        )
+        has_picture = bool(attributes.get("background"))
+        return _hints(is_unshown, ink.strip()[:128], paper.strip()[:128], has_picture, "")
+    is_unshown |= tag in _UNSHOWN_TAGS or (tag == "dialog" and "open" not in attributes)
+    return _hints(is_unshown, "", "", False, "")
 
 
 @lru_cache(1024)
-def _hints(is_unshown: bool, ink: str, paper: str, has_picture: bool, has_size: bool) -> Block:
+def _hints(is_unshown: bool, ink: str, paper: str, has_picture: bool, size: str) -> Block:
     settings: Settings = {
         "display": is_unshown and "none",
         "color": colours.of_attribute(ink),
         "background-color": colours.of_attribute(paper),
         "background-image": has_picture,
-        "font-size": has_size and (NORMAL_SIZE, 0),
+        "font-size": any(map(str.isdigit, size)) and (NORMAL_SIZE, 0),
     }
     return Block({key: value for key, value in settings.items() if value})
 

@@ -1,13 +1,14 @@
 """Public corpora in TREC's form: a folder with an `index` of `spam data/00001` lines."""
 
 import argparse
+import compileall
 import contextlib
 import os
 import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.rig.processes import run
+from tests.rig.processes import REPO, run
 
 
 class Workspace:
@@ -59,6 +60,7 @@ def workspace(description, **extra_arguments):
     for name, keywords in extra_arguments.items():
         parser.add_argument(f"--{name.replace('_', '-')}", **keywords)
     options = parser.parse_args()
+    compileall.compile_dir(REPO / "milterspam", quiet=1)  # as an installer does
     with tempfile.TemporaryDirectory() as scratch:
         os.chmod(scratch, 0o755)
         yield Workspace(options.corpora.resolve(), Path(scratch)), options

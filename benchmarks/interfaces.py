@@ -2,6 +2,7 @@
 
 import smtplib
 import threading
+from functools import partial
 from multiprocessing import Pool
 
 import numpy as np
@@ -23,9 +24,13 @@ def daemon_for(space, model, **settings):
     return Daemon(home, model=model, socket=f"unix:{home}/socket", **settings)
 
 
-def cost(address, pids, messages):
-    run = load.milter_run(address, pids, messages)
-    return f"{run.cpu_us:,.0f} µs CPU, p99 {run.p99_ms:.1f} ms"
+def costs(servers, messages, warm_up):
+    runs = load.milter_runs(servers, messages, warm_up)
+    return [f"{run.cpu_us:,.0f} µs CPU, p99 {run.p99_ms:.1f} ms" for run in runs]
+
+
+def server(daemon):
+    return daemon.address, [daemon.process.pid]
 
 
 def behind_large(address, small, large):
@@ -44,35 +49,36 @@ def behind_large(address, small, large):
     return f"p99 {np.percentile(times, 99) * 1e3:.1f} ms, worst {max(times) * 1e3:.0f} ms"
 
 
-def beside_rspamd(space, rows, model):
+def engines(space, rows, model, most):
     small, large = (Message.parse(load.sized(size)) for size in (1024, 10**7))
-    unseen = load.parsed(rows[1::2])
     with (
         peers.rspamd(space.folder(), rows[::2]) as theirs,
         daemon_for(space, model) as builtin,
         daemon_for(space, model, engine="pymilter") as pymilter,
     ):
-        ours = builtin.address, [builtin.process.pid]
-        for work, side, messages in (
-            ("builtin engine, spamassassin", ours, unseen),
-            ("pymilter engine, spamassassin", (pymilter.address, [pymilter.process.pid]), unseen),
-            ("1 KB messages", ours, [small] * 3000),
-            ("10 MB messages", ours, [large] * 30),
-        ):
-            row(work, cost(*side, messages), cost(*theirs, messages))
+        ours, warm_up = server(builtin), load.parsed(rows[:100:2])
+        *both, peer = costs((ours, server(pymilter), theirs), load.parsed(rows[1::2]), warm_up)
+        for engine, cost in zip(("builtin", "pymilter"), both, strict=True):
+            row(f"{engine} engine, spamassassin", cost, peer)
+        for size, messages in ("1 KB", [small] * 3000), ("10 MB", [large] * 30):
+            work = f"one {size} message, over and over"
+            row(work, *costs((ours, theirs), messages[:most], messages[:3]))
         waits = (behind_large(address, small, large) for address, _ in (ours, theirs))
         row("1 KB messages behind 10 MB ones", *waits)
-    chinese = space.rows("chinese-a")
+
+
+def chinese(space, rows, model, most):
+    rows = load.spread(space.rows("chinese-a"), most)
     with (
-        peers.rspamd(space.folder(), chinese[::2]) as theirs,
-        daemon_for(space, space.trained(chinese[::2])) as daemon,
+        peers.rspamd(space.folder(), rows[::2]) as theirs,
+        daemon_for(space, space.trained(rows[::2])) as daemon,
     ):
-        unseen = load.parsed(chinese[1::2])
-        row("chinese-a", cost(daemon.address, [daemon.process.pid], unseen), cost(*theirs, unseen))
+        unseen, warm_up = load.parsed(rows[1::2]), load.parsed(rows[:100:2])
+        row("chinese-a", *costs((server(daemon), theirs), unseen, warm_up))
 
 
-def workers(space, rows, model):
-    messages, rates = load.parsed(rows[1::2]), []
+def workers(space, rows, model, most):
+    messages, rates = load.parsed(rows[1::6]), []
     for count in 1, 2:
         with daemon_for(space, model, workers=count) as daemon, Pool(4) as clients:
             jobs = [(daemon.address, messages)] * 4
@@ -81,7 +87,7 @@ def workers(space, rows, model):
     row("one / two workers, four clients on the same cores", f"{' / '.join(rates)} a second")
 
 
-def smtp(space, model):
+def smtp(space, rows, model, most):
     port = free_port()
     with daemon_for(space, model) as daemon:
         flags = "--config", daemon.config, "--listen", port, "--maildir", space.folder()
@@ -95,7 +101,7 @@ def smtp(space, model):
                 row(f"`smtp`, one {name} message", f"{taken * 1e3:,.1f} ms")
 
 
-def commands(space, rows, model):
+def commands(space, rows, model, most):
     home = space.filed(rows)
     mail = "--spam", home / "spam", "--ham", home / "ham"
     with daemon_for(space, model) as daemon:
@@ -107,18 +113,17 @@ def commands(space, rows, model):
             "`status`": ["status", "--config", daemon.config],
             "`demo`": ["demo"],
         }.items():
-            row(work, f"{seconds(lambda arguments=arguments: command(*arguments)):.2f} s")
+            row(work, f"{seconds(partial(command, *arguments), 1):.2f} s")
 
 
 def main():
-    with workspace(__doc__) as (space, _):
-        rows = space.rows("spamassassin")
+    parts, flags = load.choice_of((engines, chinese, workers, smtp, commands))
+    with workspace(__doc__, **flags) as (space, options):
+        rows = load.spread(space.rows("spamassassin"), options.count)
         model = space.trained(rows[::2])
         print("| work | milterspam | rspamd |\n|---|---|---|")
-        beside_rspamd(space, rows, model)
-        workers(space, rows, model)
-        smtp(space, model)
-        commands(space, rows, model)
+        for name in options.only:
+            parts[name](space, rows, model, options.count)
 
 
 if __name__ == "__main__":

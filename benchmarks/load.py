@@ -15,6 +15,8 @@ from tests.rig.processes import PROGRAM
 
 from .peers import cpu_seconds, memory_megabytes
 
+_TURN = 200  # messages
+
 
 class MilterRun(NamedTuple):
     cpu_us: float
@@ -62,12 +64,36 @@ def latencies(address, messages):
     return times
 
 
-def milter_run(address, pids, messages):
-    latencies(address, messages[:20])
-    before = cpu_seconds(pids)
-    times = latencies(address, messages)
-    cpu = (cpu_seconds(pids) - before) / len(messages)
-    return MilterRun(cpu * 1e6, float(np.percentile(times, 99)) * 1e3, memory_megabytes(pids))
+def milter_runs(servers, messages, warm_up):
+    """A run for each (address, pids). They take turns, which spreads the machine's moods."""
+    cpu, times = [0] * len(servers), [[] for _ in servers]
+    for address, _ in servers:
+        latencies(address, warm_up)
+    for start in range(0, len(messages), _TURN):
+        for place, (address, pids) in enumerate(servers):
+            before = cpu_seconds(pids)
+            times[place] += latencies(address, messages[start : start + _TURN])
+            cpu[place] += cpu_seconds(pids) - before
+    return [
+        MilterRun(spent / len(messages) * 1e6, np.percentile(own, 99) * 1e3, memory_megabytes(pids))
+        for spent, own, (_, pids) in zip(cpu, times, servers, strict=True)
+    ]
+
+
+def spread(rows, most):
+    """At most so many, from first to last."""
+    count = min(len(rows), most or len(rows))
+    return [rows[place * len(rows) // count] for place in range(count)]
+
+
+def choice_of(usual, slow=()):
+    """A benchmark's parts by name, and the flags that choose among them."""
+    parts = {part.__name__: part for part in (*usual, *slow)}
+    names = [part.__name__ for part in usual]
+    return parts, {
+        "only": {"nargs": "+", "choices": parts, "default": names, "help": "default: %(default)s"},
+        "count": {"type": int, "help": "at most so many messages in each set, for a quick trial"},
+    }
 
 
 def parsed(rows):

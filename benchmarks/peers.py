@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import os
 import subprocess
+import time
 from pathlib import Path
 
 from milterspam.address import Address
@@ -11,7 +12,7 @@ from tests.rig.processes import family, free_port, is_listening, running
 
 _RSPAMD = """
 options {{
-  pidfile = "{home}/pid"; tempdir = "{home}"; hs_cache_dir = "{home}";
+  pidfile = "{home}/pid"; tempdir = "{home}"; hs_cache_dir = "{home.parent}";
   cache_file = "{home}/symbols"; url_tld = "${{SHAREDIR}}/effective_tld_names.dat";
   filters = ""; allow_raw_input = true; words_decay = 600; disable_monitoring = true;
   classify_headers = ["User-Agent", "X-Mailer", "Content-Type", "X-MimeOLE"];
@@ -74,9 +75,11 @@ def bogofilter(home, flag, paths):
 
 
 def cpu_seconds(pids):
+    """By each process's own clock, which is exact, and in ticks for children that have ended."""
     members = [member for pid in pids for member in family(pid)]
     stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in members]
-    return sum(int(ticks) for stat in stats for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
+    ended = sum(int(ticks) for stat in stats for ticks in stat[13:15]) / os.sysconf("SC_CLK_TCK")
+    return ended + sum(time.clock_gettime(~pid << 3 | 2) for pid in members)  # clock_getcpuclockid
 
 
 def memory_megabytes(pids):

@@ -1,5 +1,6 @@
 """milterspam beside rspamd and bogofilter, in one run, with default settings. Run it as root."""
 
+import email
 import shutil
 import sys
 import time
@@ -15,49 +16,94 @@ from .corpora import training, workspace
 from .load import command, seconds
 
 CORPORA = ("spamassassin", "modern-a")
+_WARM_UP = 50  # messages, none of which is then timed
 
 
-def row(work, ours, theirs, result, target, is_met):
-    verdict = target and ("met" if is_met else "MISSED")
-    print(f"| {work} | {ours} | {theirs} | {result} | {target} | {verdict} |", flush=True)
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def compare(work, pairs, unit, target):
+def compare(work, pairs, unit):
     """Each pair is our cost and the peer's, on one corpus."""
-    ratio = geometric_mean(theirs / ours for ours, theirs in pairs)
+    ratios = [theirs / ours for ours, theirs in pairs]
     ours, theirs = (" / ".join(map(unit.format, side)) for side in zip(*pairs, strict=True))
-    row(work, ours, theirs, f"{ratio:.2f}×", f"{target}×", ratio >= target)
+    result = " / ".join(f"{ratio:.2f}×" for ratio in ratios)
+    if len(ratios) > 1:
+        result += f", geometric mean {geometric_mean(ratios):.2f}×"
+    row(work, ours, theirs, result)
 
 
-def milter(space):
-    runs = []
-    for rows in map(space.rows, CORPORA):
-        known, unseen, home = rows[::2], load.parsed(rows[1::2]), space.folder()
-        with peers.rspamd(home, known) as (address, pids):
-            theirs = load.milter_run(address, pids, unseen)
-        with Daemon(home, model=space.trained(known), socket=f"unix:{home}/ours") as daemon:
-            runs.append((load.milter_run(daemon.address, [daemon.process.pid], unseen), theirs))
-    for place, (work, unit, target) in enumerate((
-        ("milter, CPU a message, against rspamd", "{:,.0f} µs", 6),
-        ("milter, p99 latency", "{:.1f} ms", 4),
-        ("milter, memory", "{:.0f} MB", 4),
+def _beside_rspamd(space, known, unseen, most):
+    """Our run and rspamd's. Both start afresh, and see each message once."""
+    known, unseen, home = load.spread(known, most), load.spread(unseen, most), space.folder()
+    with (
+        peers.rspamd(home, known) as theirs,
+        Daemon(home, model=space.trained(known), socket=f"unix:{home}/ours") as daemon,
+    ):
+        servers = (daemon.address, [daemon.process.pid]), theirs
+        warm_up = load.parsed(load.spread(known, _WARM_UP))
+        return load.milter_runs(servers, load.parsed(unseen), warm_up)
+
+
+def milter(space, most):
+    runs = [_beside_rspamd(space, rows[::2], rows[1::2], most) for rows in map(space.rows, CORPORA)]
+    for place, (work, unit) in enumerate((
+        ("milter, CPU a message, against rspamd", "{:,.0f} µs"),
+        ("milter, p99 latency", "{:.1f} ms"),
+        ("milter, memory", "{:.0f} MB"),
     )):  # fmt: skip
-        compare(work, [(ours[place], theirs[place]) for ours, theirs in runs], unit, target)
+        compare(work, [(ours[place], theirs[place]) for ours, theirs in runs], unit)
 
 
-def commands(space):
-    checks, trainings = zip(*(_commands_on(space, name) for name in CORPORA), strict=True)
-    compare("`check` over a folder, against `bogofilter -b`", checks, "{:.2f} s", 3)
-    compare("`train`, against bogofilter's bulk learning", trainings, "{:.2f} s", 1)
+def _cpu_on(work, space, rows, unseen, most):
+    """With a model of the rest of `rows`."""
+    held_out = set(unseen)
+    known = [each for each in rows if each not in held_out][::2]
+    ours, theirs = _beside_rspamd(space, known, unseen, most)
+    work = f"milter, CPU a message, {work} ({len(unseen[:most])} messages)"
+    compare(work, [(ours.cpu_us, theirs.cpu_us)], "{:,.0f} µs")
 
 
-def _commands_on(space, name):
-    home = space.filed(space.rows(name))
+def large_html(space, most):
+    rows = space.rows("modern-a")
+    sizes = {each: _html_bytes(each[1]) for each in rows if each[1].stat().st_size > 30_000}
+    for work, least in ("HTML mail over 30 KB", 0), ("mail with over 30 KB of HTML", 30_000):
+        large = [each for each, size in sizes.items() if size > least]
+        _cpu_on(f"modern-a's {work}", space, rows, large, most)
+
+
+def _html_bytes(path):
+    parts = email.message_from_bytes(path.read_bytes()).walk()
+    pages = (part for part in parts if part.get_content_type() == "text/html")
+    return sum(len(page.get_payload(decode=True)) for page in pages)
+
+
+def transactional(space, most):
+    _cpu_on("transactional", space, space.rows("modern-a"), space.rows("transactional"), most)
+
+
+def small(space, most):
+    rows = space.rows("enron1")
+    unseen = [each for each in rows if 700 < each[1].stat().st_size < 1400]
+    _cpu_on("enron1's mail of about 1 KB", space, rows, unseen, most)
+
+
+def commands(space, most):
+    times = (_commands_on(space, load.spread(space.rows(name), most)) for name in CORPORA)
+    checks, trainings = zip(*times, strict=True)
+    compare("`check` over a folder, against `bogofilter -b`", checks, "{:.2f} s")
+    compare("`train`, against bogofilter's bulk learning", trainings, "{:.2f} s")
+
+
+def _commands_on(space, rows):
+    home = space.filed(rows)
     spam, ham = sorted((home / "spam").iterdir()), sorted((home / "ham").iterdir())
+    model = space.folder() / "model"
 
     def train():
-        (home / "model").unlink(missing_ok=True)
-        command(*training(home, home / "model"))
+        shutil.rmtree(model.parent)  # with the cache, so that each is a first training
+        model.parent.mkdir()
+        command(*training(home, model))
 
     def teach_bogofilter():
         (home / "wordlist.db").unlink(missing_ok=True)
@@ -66,7 +112,7 @@ def _commands_on(space, name):
 
     learning = in_turns(train, teach_bogofilter)
     checking = in_turns(
-        lambda: command("check", "--model", home / "model", home / "spam", home / "ham"),
+        lambda: command("check", "--model", model, home / "spam", home / "ham"),
         lambda: peers.bogofilter(home, "-TT", spam + ham),
     )
     return checking, learning
@@ -81,8 +127,8 @@ def in_turns(*works, turns=5):
     return [median(own) for own in times.values()]
 
 
-def postfix(space):
-    count, turns = 1000, 18  # the queue's writes to disk make any one burst unsteady
+def postfix(space, most):
+    count, turns = most or 1000, 18  # the queue's writes to disk make any one burst unsteady
     model = space.trained(space.rows("spamassassin"))
     sample = space.folder() / "message"
     sample.write_bytes(load.sized(1024))
@@ -104,16 +150,16 @@ def postfix(space):
         ours, floor, theirs = in_turns(*bursts, turns=turns)
         counts = daemon.report()["counts"] | {"trusted": trusting.report()["counts"]["trusted"]}
     assert counts["ham"] + counts["spam"] == counts["trusted"] == turns * count
-    for work, taken, target in (
-        ("Postfix under smtp-source, against no milter", ours, "95%"),
-        ("the same, answering without scoring", floor, ""),
+    for work, taken in (
+        ("Postfix under smtp-source, against no milter", ours),
+        ("the same, answering without scoring", floor),
     ):
         rates, share = (f"{count / each:.0f}/s" for each in (taken, theirs)), theirs / taken
-        row(work, *rates, f"{share:.0%}", target, share >= 0.95)
+        row(work, *rates, f"{share:.0%}")
 
 
-def start_up(space):
-    rows = space.rows("spamassassin")
+def start_up(space, most):
+    rows = load.spread(space.rows("spamassassin"), most)
     model, message = space.trained(rows), rows[0][1]
     for work, arguments in (
         ("`check` on one message", ["check", "--model", model, message]),
@@ -123,34 +169,27 @@ def start_up(space):
         ours, numpy = in_turns(
             lambda arguments=arguments: command(*arguments),
             lambda: command("-c", "import numpy", program=[sys.executable]),
-            turns=21,
+            turns=11,
         )
         times = f"{ours * 1e3:.0f} ms", f"{numpy * 1e3:.0f} ms"
         work += ", against `import numpy`"
-        row(work, *times, f"{ours / numpy:.2f}× its time", "under 2×", ours < 2 * numpy)
+        row(work, *times, f"{ours / numpy:.2f}× its time")
 
 
-def scale(space):
+def scale(space, most):
     rows = [each for name in ("spamassassin", "enron1", "enron2") for each in space.rows(name)]
     rows = [pair for pairs in zip(*_by_class(rows), strict=False) for pair in pairs]
-    costs = []
-    for count in 20_000, 200_000:
+    costs, few = [], most or 20_000
+    for count in few, 10 * few:
         home = space.filed(load.varied(rows, count))
         started = time.perf_counter()
         peak = load.peak_megabytes(*training(home, home / "model"))
         costs.append((time.perf_counter() - started, peak))
         shutil.rmtree(home)
-    (small, _), (large, peak) = costs
-    times, growth = f"{small:.1f} s / {large:.1f} s", large / small
-    row(
-        "`train` on 20,000 / 200,000 messages",
-        times,
-        "",
-        f"{growth:.1f}× the time",
-        "about 10×",
-        growth < 12,
-    )
-    row("`train` on 200,000, peak memory", f"{peak:,.0f} MB", "", "", "under 2 GB", peak < 2000)
+    (short, _), (long, peak) = costs
+    times, growth = f"{short:.1f} s / {long:.1f} s", f"{long / short:.1f}× the time"
+    row(f"`train` on {few:,} / {10 * few:,} messages", times, "", growth)
+    row(f"`train` on {10 * few:,}, peak memory", f"{peak:,.0f} MB", "", "")
 
 
 def _by_class(rows):
@@ -161,13 +200,13 @@ def _by_class(rows):
 
 
 def main():
-    parts = {part.__name__: part for part in (milter, commands, postfix, start_up, scale)}
-    only = {"nargs": "+", "choices": parts, "default": parts}
-    with workspace(__doc__, only=only) as (space, options):
+    usual = milter, large_html, transactional, small, commands, start_up
+    parts, flags = load.choice_of(usual, slow=(postfix, scale))
+    with workspace(__doc__, **flags) as (space, options):
         print(f"Pairs of figures are for {' / '.join(CORPORA)}.\n")
-        print("| work | milterspam | peer | result | target | |\n|---|---|---|---|---|---|")
+        print("| work | milterspam | peer | result |\n|---|---|---|---|")
         for name in options.only:
-            parts[name](space)
+            parts[name](space, options.count)
 
 
 if __name__ == "__main__":

@@ -433,6 +433,8 @@ def _recipients(mapping: Any, path: str) -> tuple[RecipientRules, ...]:
 def _likely_cause(text: str, line: int) -> str:
     if "\xa0" in text:
         return "; the file holds no-break spaces, as pasted text does: retype them as plain spaces"
+    if re.match(r" *\t", text.splitlines()[line]):
+        return "; indent with spaces, not tabs"
     if re.search(r"[\s\[,][@*]", text.splitlines()[line]):
         return "; put quotes around a value that starts with @ or *"
     return ""

@@ -113,6 +113,7 @@ def test_a_source_that_cannot_be_meant(read, entry):
         ("recipients: [a@example.org]", "line 1: under recipients go addresses"),
         ("recipients:\n  - a@example.org:\n      reject_score: 9", "no dashes"),
         ("recipients:\n  example.org:", 'line 2: recipients: .* did you mean "@example.org"'),
+        ("recipients:\n\ta@b.c:", "indent with spaces"),
         ("recipients:\n  @example.org:", "put quotes around"),
         ("recipients:\n  a@b.c:\n  A@b.c:", "line 3: recipients: a@b.c is set twice"),
         ("recipients:\n  a@b.c:\n    allow_senders: x@y.z", "did you mean allowed_senders"),

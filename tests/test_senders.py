@@ -236,9 +236,7 @@ def test_a_logged_in_users_mail(offer, settings, raw, action, state):
     assert not any(counters.score_buckets())
 
 
-@pytest.mark.parametrize(
-    "command", blocks("senders.md", "Allowing and blocking")[1].splitlines()[1:]
-)
+@pytest.mark.parametrize("command", blocks("senders.md", "Allowing and blocking")[1].splitlines())
 def test_the_manuals_commands_name_the_rule(command, tmp_path, shared_model):
     (tmp_path / "site.yaml").write_text(f"{MANUALS_RULES}model: {shared_model}")
     (tmp_path / "message.eml").write_bytes(b"Return-Path: <news@shop.offers.example>\n" + SPAM)

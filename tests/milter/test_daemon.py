@@ -272,6 +272,8 @@ def test_metrics_are_summed_over_workers(tmp_path, model):
         'milterspam_messages_total{verdict="spam"} 30.0',
         'milterspam_score_bucket{le="5.0"} 20.0',
         "milterspam_score_count 50.0",
+        "milterspam_login_score_count 0.0",
+        'milterspam_by_sender_total{state="blocked"} 0.0',
         "milterspam_latency_seconds_count 50.0",
         'milterspam_errors_total{kind="protocol"} 0.0',
         "milterspam_model_age_seconds ",

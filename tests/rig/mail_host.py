@@ -6,6 +6,8 @@ import json
 import re
 import smtplib
 
+from milterspam.mailboxes.corrections import pending
+
 from .container import Machine, blocks
 from .mail import Writer, maildir
 from .processes import wait_for
@@ -105,8 +107,8 @@ class MailHost(Machine):
 
     def corrections(self):
         """The label and mailbox of each that is pending."""
-        names = sorted(self.path("/var/lib/milterspam/model.corrections").glob("[0-9]*"))
-        return [tuple(path.name.split(".", 3)[2:]) for path in names]
+        filed = pending(str(self.path("/var/lib/milterspam/model")))
+        return [("spam" if each.is_spam else "ham", each.mailbox) for each in filed]
 
     def send(self, raw, user=USERS[0]):
         """From outside. Returns a mark that the message bears."""

@@ -1,7 +1,7 @@
 """Corrections that no training has weighed, and the points that they give to mail like them.
 
-A report is worth the points that take its own message safely across the line, and none if the
-model has it right. Other mail gets a share of those by its likeness. Only the strongest report
+A report is worth the points that take its own message safely across the line, and none if it is
+well across already. Other mail gets a share of those by its likeness. Only the strongest report
 counts, never their sum: so no number of reports adds up to more than one, and their order is moot.
 """
 
@@ -20,9 +20,13 @@ from ..reading.words import mark_keys
 from .likeness import Likeness, Numbers
 from .parties import Hasher, Parties
 
-_SPAM_AIM, _HAM_AIM = SPAM_SCORE + 2, SPAM_SCORE - 4
+_HAM_AIM, _HIGHEST = SPAM_SCORE - 4, SPAM_SCORE + 2
 _UNRELATED, _RELATED = 0.05, 0.25  # the likeness at which a report starts to count, and fully does
-_POINTS_AT_ONE = 16.0  # a spam report gives at most its likeness times this: padding earns little
+# What a spam report aims at, by likeness. The margin is narrow but for near copies: the good mail
+# that a spam is padded with scores lower than the spam does, and so falls short.
+_SPAM_AIMS = (0.5, 1.0), (SPAM_SCORE + 1, SPAM_SCORE + 6)
+# The most that it gives, by likeness: only a near copy is tagged if the model finds it good.
+_MOST_POINTS = (0, 0.2, 0.45, 0.65, 1), (0, 5, 7, 12, 30)
 
 
 class Report(NamedTuple):
@@ -47,8 +51,7 @@ class Reports:
         self.mailboxes = np.array([each.mailbox for each in self.all], np.uint64)
         self._senders = np.array([each.parties.sender for each in self.all], np.uint64)
         self._clients = np.array([each.parties.client for each in self.all], np.uint64)
-        scores = np.array([each.score for each in self.all])
-        self._worth = np.maximum(0, np.where(self.is_spam, _SPAM_AIM - scores, scores - _HAM_AIM))
+        self._scores = np.array([each.score for each in self.all])
 
     def reach(
         self, tokens: Tokens, origin: Origin, score: float
@@ -56,19 +59,18 @@ class Reports:
         """The reports that bear on a message, their points, and which are of its sender."""
         likeness = self._likeness.of(tokens)
         near = (likeness > _UNRELATED).nonzero()[0]
-        likeness, is_spam = likeness[near], self.is_spam[near]
-        points = self._worth[near] * np.minimum(
-            1, (likeness - _UNRELATED) / (_RELATED - _UNRELATED)
-        )
+        likeness, is_spam, scores = likeness[near], self.is_spam[near], self._scores[near]
+        worth = np.where(is_spam, np.interp(likeness, *_SPAM_AIMS) - scores, scores - _HAM_AIM)
+        points = np.maximum(0, worth) * np.interp(likeness, (_UNRELATED, _RELATED), (0, 1))
         is_own = self._senders[near] == np.uint64(self._hasher.address(origin.address))
         # A rescue is for its sender alone, or any spam could copy from it.
         clients, client = self._clients[near], np.uint64(self._hasher.of(origin.client_site))
         is_genuine = (origin.is_proven | (clients == client) | (clients == 0)) & (
             not origin.has_failed
         )
-        is_liable = (is_own | (not _is_known_for_good(origin, self._model))) & (score < _SPAM_AIM)
+        is_liable = (is_own | (not _is_known_for_good(origin, self._model))) & (score < _HIGHEST)
         counts = np.where(is_spam, is_liable, is_own & is_genuine)
-        most = np.minimum(_POINTS_AT_ONE * likeness, _SPAM_AIM - score)
+        most = np.minimum(np.interp(likeness, *_MOST_POINTS), _HIGHEST - score)
         points = np.where(is_spam, np.minimum(points, most), points)
         return near[counts], points[counts], is_own[counts]
 

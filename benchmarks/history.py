@@ -3,6 +3,8 @@
 import random
 import time
 from contextlib import closing
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
@@ -10,19 +12,19 @@ from milterspam.history import writing
 from milterspam.history.entry import Entry
 from milterspam.history.file import BLOCK, for_writing
 from milterspam.milter.client import Client
+from tests.rig.console import console, get
 from tests.rig.processes import Daemon, family
 
 from .corpora import workspace
 from .load import command, parsed, seconds
-from .peers import cpu_seconds
 
-ROUNDS = 7
+ROUNDS = 4
 USERS = 2000
 WORDS = ("winner", "subject:offer", "id-shape:9.9.9", "link:shop.example", "origin-name:none")
 
 
 def cost(space, corpus):
-    """Two daemons take turns, so that both meet the same machine."""
+    """Two daemons get each message in turn, so that both meet the same machine."""
     rows = space.rows(corpus)
     model = space.trained(rows[: len(rows) // 2])
     messages = parsed(random.Random(1).sample(rows[len(rows) // 2 :], min(len(rows) // 2, 600)))
@@ -30,24 +32,30 @@ def cost(space, corpus):
         Daemon(space.folder(), model=model, history="none") as without,
         Daemon(space.folder(), model=model) as recording,
     ):
-        runs = [[_cpu(each, messages) for each in (without, recording)] for _ in range(ROUNDS)]
+        runs = [_microseconds([without, recording], messages) for _ in range(ROUNDS)]
         counts = recording.report()["counts"]
-    off, on = np.median(runs[1:], axis=0)
+    off, on = np.mean(runs[1:], axis=0)
     print(
         f"{corpus}: {counts['spam'] / ROUNDS / len(messages):.0%} tagged; {off:.0f} µs a message "
         f"without history and {on:.0f} with it, of which it is {1 - off / on:.1%}"
     )
 
 
-def _cpu(daemon, messages):
-    pids = family(daemon.process.pid)
-    before = cpu_seconds(pids)
+def _microseconds(daemons, messages):
+    before = np.array([_nanoseconds(daemon) for daemon in daemons])
     for number, message in enumerate(messages):
-        with Client(daemon.address) as client:
-            sender, to = f"s{number}@d{number}.example", f"u{number % 50}@example.org"
-            client.offer(message, sender, [to], i=f"{random.getrandbits(40):X}")
+        sender, to = f"s{number}@d{number}.example", f"u{number % 50}@example.org"
+        for daemon in random.sample(daemons, len(daemons)):
+            with Client(daemon.address) as client:
+                client.offer(message, sender, [to], i=f"{random.getrandbits(40):X}")
     time.sleep(0.6)  # the last of them is written
-    return (cpu_seconds(pids) - before) / len(messages) * 1e6
+    return ([_nanoseconds(daemon) for daemon in daemons] - before) / len(messages) / 1000
+
+
+def _nanoseconds(daemon):
+    """Of CPU, in all its threads. Clock ticks are too coarse for so small a difference."""
+    threads = [Path(f"/proc/{pid}/task").iterdir() for pid in family(daemon.process.pid)]
+    return sum(int((each / "schedstat").read_text().split()[0]) for each in chain(*threads))
 
 
 def made_up(number, total, start):
@@ -86,6 +94,10 @@ def searches(space, total):
     ):
         taken = seconds(lambda words=words: command(*words, "--history", path))
         print(f"{taken:6.2f} s  {' '.join(words)}")
+    with console(path.with_name("model"), "--history", path) as url:
+        get(f"{url}health")  # its first check is over
+        for page in "", "messages/2", *(f"messages?q={q}" for q in ("", oldest.sender, "no+words")):
+            print(f"{seconds(lambda page=page: get(url + page)):6.2f} s  console /{page}")
 
 
 def main():

@@ -33,5 +33,5 @@ def _console(options: Namespace) -> None:
         fill(place)
         with place.serving():
             path = str(place.config_file)
-            site = Site(lambda: config.load(path), [], ["status", "--config", path], is_demo=True)
+            site = Site(lambda: config.load(path), ["--config", path], ["status"], is_demo=True)
             serve(site, listener, announce)

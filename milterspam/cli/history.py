@@ -117,14 +117,14 @@ def _summarise(config: Config, database: sqlite3.Connection, query: Query, as_js
     say(row("day", headings))
     for label, counts in [*((f"{day:%F}", each) for day, each in days.items()), ("in all", total)]:
         say(row(label, {name: f"{counts[name]:,}" for name in headings}))
-    if is_whole and (rates := error_rates(total)):
+    if is_whole and (rates := error_rates(days.values())):
         missed, lost = rates
-        say("", f"By the users' corrections: {missed:.1%} of spam missed, {lost:.2%} of ham lost.")
+        say("", f"By the corrections, {missed:.1%} of spam was missed and {lost:.2%} of ham lost.")
 
 
 def _erase(config: Config, options: Namespace) -> None:
     address = options.erase.strip().strip("<>")
-    if not re.fullmatch(r"[^@]+@[^@]+", address):
+    if not re.fullmatch(r"[^@+][^@]*(@[^@]+)?", address):
         raise UserError("--erase takes one whole address, such as user@example.org")
     with opened(config.history_file, to_erase=True) as database:
         count = writing.erase(database, address)

@@ -75,7 +75,7 @@ def _figures(config: Config, database: sqlite3.Connection) -> dict[str, Any]:
         "day_count": count,
         "total": total,
         "today": by_day[-1],
-        "rates": error_rates(total),
+        "rates": error_rates(by_day),
         "charts": {name: Markup(chart) for name, chart in charts.items()},
         "table": list(zip(day_names, by_day, strict=True))[::-1],
         "latest": list(islice(latest, _LATEST)),

@@ -50,7 +50,7 @@ class Recorder:
         self._unwritten: list[Entry] = []
         self._database: sqlite3.Connection | None = None
         self._opened: object = None
-        self._expire_at, self._has_removed = 0.0, False
+        self._expire_at, self._has_removed, self._has_failed = 0.0, False, False
 
     def record(self, judgement: Judgement, action: str, shown_score: float, raw: bytes) -> None:
         """Never raises or waits. It may run on any thread."""
@@ -90,7 +90,10 @@ class Recorder:
                 has_more = self._write(settings)
         except Exception as error:
             fault = error.fault if isinstance(error, HistoryError) else Fault.DAMAGED
-            self.trouble = Trouble(fault, describe(error))
+            # Workers that start together may be refused a lock once, with no wait.
+            if fault is not Fault.LOCKED or self._has_failed:
+                self.trouble = Trouble(fault, describe(error))
+            self._has_failed = True
             self._close()
             self._shed(_MOST_WAITING if isinstance(error, HistoryError) else 0)
         if self.trouble != earlier:
@@ -111,7 +114,7 @@ class Recorder:
             writing.add(database, self._unwritten[:BLOCK])
             del self._unwritten[:BLOCK]
         has_more |= writing.shrink(database, settings.max_history_bytes)
-        self.trouble = None
+        self.trouble, self._has_failed = None, False
         if has_more:
             self._expire_at, self._has_removed = 0.0, True
         elif time.monotonic() >= self._expire_at:

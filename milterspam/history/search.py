@@ -48,6 +48,8 @@ class Who:
         if self.terms is None:
             return self.text in address
         domain = self.text.lstrip(".")
+        if mailbox_of(address) == domain:  # a login or one of spamc's users, with a dot in it
+            return True
         return address.endswith(domain if "@" in domain else (f"@{domain}", f".{domain}"))
 
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import dropwhile
 
 from .corrections import Correction
 from .file import QUARTER
@@ -39,8 +40,9 @@ def summary(
     return dict(sorted(periods.items()))
 
 
-def error_rates(counts: Counts) -> tuple[float, float] | None:
+def error_rates(days: Iterable[Counts]) -> tuple[float, float] | None:
     """The shares of spam missed and of ham lost, if the corrections can be of this mail."""
+    counts = sum(dropwhile(lambda day: not day["messages"], days), Counter[str]())
     missed, lost = counts["reported_spam"], counts["rescued_ham"]
     caught, passed = counts["spam"] - lost, counts["messages"] - counts["spam"] - missed
     return (missed / (caught + missed), lost / (passed + lost)) if min(caught, passed) > 0 else None

@@ -72,6 +72,11 @@ def shrink(database: sqlite3.Connection, most_bytes: int) -> bool:
                 "DELETE FROM verdicts WHERE id <= ?", (first + count,)
             ).rowcount
             _drop_old_terms(database)
+            database.execute("DELETE FROM volumes WHERE last <= ?", (first + count,))
+            database.execute(
+                "DELETE FROM scores WHERE hour < (SELECT min(quarter) * ? / 3600 FROM volumes)",
+                (QUARTER,),
+            )
     database.executescript("PRAGMA incremental_vacuum")
     return removed > 0
 
@@ -90,7 +95,11 @@ def empty_log(database: sqlite3.Connection) -> bool:
 def erase(database: sqlite3.Connection, address: str) -> int:
     """Removes the mail that they sent or alone received, and their name from the rest."""
     whom = mailbox_of(address)
-    found = list(find(database, Query(party=whom)))
+    found = [
+        (number, entry)
+        for number, entry in find(database, Query(party=whom))
+        if whom in map(mailbox_of, (entry.sender, entry.author, entry.login, *entry.recipients))
+    ]
     with transaction(database):
         for number, entry in found:
             place = number // BLOCK, number % BLOCK

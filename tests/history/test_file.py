@@ -99,6 +99,20 @@ def test_an_erased_recipient_is_not_in_the_file(database, tmp_path):
     assert ids(database, recipient=people[-1]) == kept
 
 
+@pytest.mark.parametrize("user", ["bo", "bo.lee"])
+def test_a_user_with_no_domain_is_erased_alone(database, user):
+    writing.add(database, [entry(to, recipients=(to,), subject="S") for to in (user, f"{user}b")])
+    assert writing.erase(database, user) == 1
+    assert ids(database, words="S ") == [f"{user}b"]
+
+
+def test_the_counts_leave_room_for_verdicts_in_a_small_file(database):
+    for n in range(3000):
+        writing.add(database, [entry(f"R{n}", -n / 96)])
+        writing.shrink(database, 2**16)
+    assert len(ids(database)) > 50
+
+
 def test_the_oldest_go_when_the_file_is_too_large(database, tmp_path):
     writing.add(database, [entry(f"Q{n}") for n in range(8000)])
     while writing.shrink(database, 2**18):

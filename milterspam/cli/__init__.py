@@ -1,5 +1,6 @@
 """Parse, call, print. Each command's module is imported only when it runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -25,7 +26,11 @@ def main(arguments: Sequence[str]) -> int:
     options = build_parser().parse_args(arguments)
     try:
         try:
-            status: int = import_module(f"{__name__}.{options.command}").run(options) or 0
+            gc.disable()  # importing makes no garbage, and much for the collector to walk
+            command = import_module(f"{__name__}.{options.command}")
+            gc.freeze()
+            gc.enable()
+            status: int = command.run(options) or 0
         finally:
             sys.stdout.flush()
         return status

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ..errors import describe, log, never_wait_for_log
+from ..reading import load_tables
 from .counters import FIRST_WORKER_ROW, METRICS_ROW
 from .listener import listen
 from .service import STOP_SECONDS, TICK_SECONDS, Service
@@ -33,6 +34,7 @@ def serve(service: Service, engine: Engine) -> None:
     config = service.config
     signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
     _allow_open_files()
+    load_tables()  # once, so that the workers share them and no message waits for one
     never_wait_for_log(partial(service.counters.add, "log_dropped"))
     with contextlib.ExitStack() as stack:
         worker = engine(service, stack)

@@ -1,6 +1,7 @@
 """One worker's event loop, on uvloop: connections, their bounds, and a graceful stop."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -48,6 +49,7 @@ Listeners = Mapping[socket.socket, Callable[[Service], Conversation]]
 
 def run(service: Service, listeners: Listeners, goes_on: Callable[[], bool] = lambda: True) -> None:
     """Returns on SIGTERM, when the supervisor has gone, or when `goes_on` no longer holds."""
+    gc.set_threshold(10_000)  # reading makes many objects and no cycles
     sys.setswitchinterval(0.001)  # how long the thread for large mail may keep the loop waiting
     uvloop.run(_Worker(service).serve(listeners, goes_on))
 

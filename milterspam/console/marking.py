@@ -11,7 +11,7 @@ from ..model import Clue
 from ..reading import Content
 from ..reading.words import Words
 
-_MARKED_WORDS = 24
+_MARKED_WORDS = 16
 
 
 class Piece(NamedTuple):

@@ -112,7 +112,9 @@ def test_a_message_is_pasted_or_uploaded_and_its_html_is_not_rendered(page, mode
             with page.expect_navigation():
                 page.click("text=Judge it")
             assert page.inner_text(".figure") == score
-            assert "guaranteed" in page.locator(".letter mark.spam").all_inner_texts()
+            assert set(page.locator(".letter mark.spam").all_inner_texts()) & set(
+                mail.SPAM_TEXT.split()
+            )
             assert_inert(page)
         page.click("text=Judge it")
         assert "Paste a message" in page.inner_text("[role=alert]")

@@ -8,6 +8,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 
@@ -17,7 +18,7 @@ from tests.rig import mail
 from tests.rig.history import all_bytes, entry, file_of, fill, history
 from tests.rig.mail import HAM, SPAM
 from tests.rig.needs import need
-from tests.rig.processes import REPO, Daemon, run, wait_for
+from tests.rig.processes import REPO, Daemon, free_port, run, wait_for
 
 
 def history_finding(daemon):
@@ -63,6 +64,19 @@ def test_explain_shows_the_verdict_as_given_after_the_model_has_changed(model, t
     printed = run("explain", "--model", model, "--id", "QUEUE1").stdout
     assert then["clues"][0]["description"] in printed
     assert "no message" in run("explain", "--model", model, "--id", "OTHER", expect=1).stderr
+
+
+def test_spamds_verdicts_are_recorded_with_their_rule(model, tmp_path):
+    need("spamc")
+    own = {
+        "spamd_socket": f"inet:127.0.0.1:{(port := free_port())}",
+        "blocked_senders": ["@example.net"],
+    }
+    with Daemon(tmp_path, model=model, **own):
+        spamc = ["spamc", "-d", "127.0.0.1", "-p", str(port), "-u", "user@example.org"]
+        subprocess.run(spamc, input=HAM, capture_output=True, check=True)
+    (found,) = history(model, "--recipient", "user@example.org")
+    assert (found["verdict"], found["rule"]) == ("spam", "blocked_senders: @example.net")
 
 
 def test_several_workers_lose_nothing_older_than_a_second_to_a_kill(model, tmp_path):

@@ -8,9 +8,9 @@ letters, a stem that suits any language, and a word in capitals is counted once 
 A token's key is a polynomial hash, 32 bits wide, salted by its field. It is odd in the header.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import accumulate
 from operator import sub
 from zlib import crc32
@@ -99,8 +99,8 @@ class Words:
         np.add.accumulate(sums, 0, np.uint32, sums)
         earlier, inverses = sums.take(befores), _INVERSES.take(befores)
         self._plain = plain = (sums.take(lasts) - earlier) * inverses
-        starts = accumulate([len(text) + 1 for text in texts], initial=0)
-        self._edges = edges = [*map(partial(bisect_left, befores.data), starts)]
+        starts = [0, *accumulate(len(text) + 1 for text in texts)]
+        self._edges = edges = befores.searchsorted(starts).tolist()
         self.counts: list[int] = [*map(sub, edges[1:], edges)]  # of each passage's words
         salts = _salts(self._fields).repeat(self.counts)
         self._is_date = is_date = _DATES.take(plain >> _DATE_SHIFT) == plain

@@ -12,7 +12,7 @@ _SIFTED_CHARS = 2**18  # from each end of a text that is past its limit
 
 def shown(texts: list[str]) -> tuple[str, list[str]]:
     """As one text, and the pieces for which there was no room."""
-    if len(body := squeezed(" ".join(texts))) <= limits.PART_CHARS:
+    if len(body := squeezed(" ".join(texts).replace("\xa0", " "))) <= limits.PART_CHARS:
         return _unmasked(body)[: limits.TEXT_CHARS], []
     texts = [text for text in map(squeezed, map(without_invisibles, texts)) if text]
     sizes = [min(len(text), limits.PART_CHARS) for text in texts]
@@ -41,7 +41,7 @@ def squeezed(text: str) -> str:
 
 def _unmasked(text: str) -> str:
     plain = unmask(text)
-    return plain if plain is text else squeezed(plain)
+    return squeezed(plain) if plain is not text and "  " in plain else plain.strip(" ")
 
 
 def _gist(text: str, room: int) -> str:

@@ -65,25 +65,30 @@ class Cascade:
         self, rules: list[sheets.Rule], matcher: Matcher, hiding: set[Block], shaping: set[Block]
     ) -> None:
         rules = list(dict.fromkeys(reversed(rules)))[::-1]  # of a repeated rule, the last counts
-        matches: dict[sheets.Rule, Elements] = {}
+        blocks = [rule.block for rule in rules]
+        matches: dict[int, Elements] = {}  # by the rule's place
         suspects: Elements = {}
         reshaped: Elements = {}
         # The cheapest first, so that costly ones cannot use up the steps ahead of them.
-        for rule in sorted((rule for rule in rules if rule.block in hiding), key=_cost):
-            suspects |= matches.setdefault(rule, matcher.matches(rule.selector))
-        for rule in sorted(rules, key=_cost):
-            if rule not in matches and (suspects or self.suspects or rule.block in shaping):
-                matches[rule] = matcher.matches(rule.selector)
-            if rule.block in shaping:
-                reshaped |= matches[rule]
+        by_cost = sorted(range(len(rules)), key=list(map(_cost, rules)).__getitem__)
+        for place in by_cost:
+            if blocks[place] in hiding:
+                matches[place] = matcher.matches(rules[place].selector)
+                suspects |= matches[place]
+        for place in by_cost:
+            is_shaping = blocks[place] in shaping
+            if place not in matches and (suspects or self.suspects or is_shaping):
+                matches[place] = matcher.matches(rules[place].selector)
+            if is_shaping:
+                reshaped |= matches[place]
         self.suspects += suspects.values()
         self.reshaped += reshaped.values()
-        for rule in sorted(rules, key=attrgetter("selector.specificity")):
-            for key in matches.get(rule, ()):
+        for _, place in sorted((rules[n].selector.specificity, n) for n in matches if matches[n]):
+            for key in matches[place]:
                 earlier = self._rules.get(key, ())
                 self._rules[key] = (
                     *(earlier if len(earlier) < _MOST_RULES else _as_one(earlier)),
-                    rule.block,
+                    blocks[place],
                 )
 
     def style(self, element: LexborNode | None) -> Style:
@@ -160,7 +165,7 @@ def _able_to_hide(blocks: Iterable[Block]) -> set[Block]:
 def _fill_in_variables(*lists: list[str]) -> None:
     """A custom property is given its last value, wherever in the page that is set."""
     everything = ";".join(dict.fromkeys(chain(*lists)))
-    if "--" not in everything or not _USE.search(everything):
+    if "--" not in everything or "var(" not in everything.lower():
         return
     values = dict(_VARIABLE.findall(everything))
     uses_left = _MOST_USES

@@ -4,13 +4,13 @@ import re
 from functools import cache
 
 _HAN = "\u3400-\u9fff"
-_RUN = re.compile(rf"([{_HAN}]{{1,200}})|([^\W_{_HAN}]+)")
+_RUN = rf"([{_HAN}]{{1,200}})|([^\W_{_HAN}]+)"  # slow to compile, and seldom needed
 _SHORTEST, _LONGEST = 2, 7
 
 
 def words(text: str) -> list[str]:
     found = []
-    for chinese, word in _RUN.findall(text.lower()):
+    for chinese, word in re.findall(_RUN, text.lower()):
         if chinese:
             found += _segment(chinese)
         elif word.isdigit() or word not in _stop_words("en"):

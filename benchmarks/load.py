@@ -16,6 +16,7 @@ from tests.rig.processes import PROGRAM
 from .peers import cpu_seconds, memory_megabytes
 
 _TURN = 200  # messages
+_SETTLING_SECONDS = 0.6  # for what a server does after it answers, such as writing its history
 
 
 class MilterRun(NamedTuple):
@@ -66,14 +67,19 @@ def latencies(address, messages):
 
 def milter_runs(servers, messages, warm_up):
     """A run for each (address, pids). They take turns, which spreads the machine's moods."""
-    cpu, times = [0] * len(servers), [[] for _ in servers]
+    times = [[] for _ in servers]
+
+    def settled_cpu():
+        time.sleep(_SETTLING_SECONDS)
+        return np.array([cpu_seconds(pids) for _, pids in servers])
+
     for address, _ in servers:
         latencies(address, warm_up)
+    before = settled_cpu()
     for start in range(0, len(messages), _TURN):
-        for place, (address, pids) in enumerate(servers):
-            before = cpu_seconds(pids)
-            times[place] += latencies(address, messages[start : start + _TURN])
-            cpu[place] += cpu_seconds(pids) - before
+        for own, (address, _) in zip(times, servers, strict=True):
+            own += latencies(address, messages[start : start + _TURN])
+    cpu = settled_cpu() - before
     return [
         MilterRun(spent / len(messages) * 1e6, np.percentile(own, 99) * 1e3, memory_megabytes(pids))
         for spent, own, (_, pids) in zip(cpu, times, servers, strict=True)

@@ -5,6 +5,7 @@ import pytest
 
 from milterspam.reading import Reader
 from milterspam.training import reference
+from milterspam.training.reference.__main__ import counted, messages
 from tests.rig.learning import bags, filed, learned, scores, tagged
 from tests.rig.mail import Writer, bundled, html, message
 
@@ -16,6 +17,12 @@ def is_chinese(raw):
 
 def without_reference(monkeypatch):
     monkeypatch.setattr(reference, "counts", lambda keys: (np.zeros(len(keys), np.float32), 1))
+
+
+def test_the_references_counts_are_those_of_todays_tokens():
+    """If not: python -m milterspam.training.reference"""
+    with np.load(reference.COUNTS) as stored:
+        assert all(np.array_equal(stored[name], value) for name, value in counted().items())
 
 
 def test_a_language_seen_only_in_spam_is_not_spam(monkeypatch):
@@ -33,7 +40,7 @@ def test_a_language_seen_only_in_spam_is_not_spam(monkeypatch):
 @pytest.mark.parametrize("weights", ["fitted", "plain"])
 def test_the_reference_earns_no_credit_and_is_in_no_count(monkeypatch, writer, weights):
     """This site's spam is copied from the reference, and its ham has none of those words."""
-    copied = [message(Reader().content(raw).body) for raw in reference.messages()[::4]]
+    copied = [message(Reader().content(raw).body) for raw in messages()[::4]]
     spam, ham = (
         [Reader(weights == "plain").read(raw).bag() for raw in own]
         for own in (copied + writer.spam(200), writer.ham(300))

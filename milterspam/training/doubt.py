@@ -38,7 +38,7 @@ class Beliefs(NamedTuple):
 
 def believe(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
     is_spam, classes = corpus.is_spam, corpus.is_spam.astype(np.intp)
-    piles, slips = 2 * corpus.owners + classes, 1 + corpus.is_vouched
+    piles, slips = 2 * corpus.owners + classes, 1 + (corpus.is_vouched & ~corpus.is_correction)
     pile_totals = np.bincount(piles, weights)[piles] + _PRIOR_MESSAGES
     odds = _TrueOdds(log_odds, is_spam, weights)
     shares = np.full(len(corpus), _FIRST_SHARE)

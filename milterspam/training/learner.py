@@ -55,6 +55,10 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
     with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
         progress("Fitting", 0, 2)
         at_face_value, fitted = weights * usable(corpus, weights), recipe._replace(weights="fitted")
+        # One user's false reports would bear each other out, so the rest of the mail judges them.
+        is_unreported = used & ~corpus.is_correction
+        has_other_mail = has_enough(corpus, is_unreported & (at_face_value > 0))
+        at_face_value *= is_unreported if has_other_mail else 1
         folds = within_mailboxes(corpus, at_face_value, _FIRST_FOLDS)
         first = _cross_fit(corpus, at_face_value, 0 * weights, fitted, folds, threads)
         beliefs = _beliefs(corpus, weights, first)
@@ -78,6 +82,7 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
         next(classes), next(classes), corpus.is_vouched[ham], final.bias, not recipe.is_papers
     )
     is_heard = beliefs.trust > 0  # one contrary user must not make the gate refuse every training
+    is_heard &= is_unreported if has_other_mail else True
     error = error_area(
         held_out[spam & is_heard], held_out[ham & is_heard], weights[spam & is_heard]
     )

@@ -18,8 +18,8 @@ def usable(corpus: Corpus, weights: Floats, past_the_line: Floats | float = np.i
     """For each message a factor from 0 to 1, given how a fit that has not seen it scores it.
 
     It counts as far as the rest of the mail condemns it by a margin, and not at all if more from
-    its sender lies untouched: a newsletter would be its own witness. Where people have filed hardly any
-    spam there is nothing else to go by, and it makes up the shortfall.
+    its sender lies untouched: a newsletter would be its own witness. Where people have filed
+    hardly any spam there is nothing else to go by, and it makes up the shortfall.
     """
     is_untouched = corpus.has(Evidence.UNTOUCHED) & (weights > 0)
     share = np.clip((past_the_line - _MARGIN) / _RAMP, 0, np.ones(len(corpus)))

@@ -1,5 +1,6 @@
 """One message, read into passages of text and whole tokens called marks."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from . import allowance, authentication, credit, html, limits, links, relays, texts
@@ -31,29 +32,38 @@ class Content(NamedTuple):
     origin: Origin
 
 
-def extract(raw: bytes, max_bytes: int, subject_tag: str, authserv_id: str = "") -> Content:
+def in_stages(
+    raw: bytes, max_bytes: int, subject_tag: str, authserv_id: str
+) -> Iterator[Content | None]:
+    """Pauses after each stage of the work, and gives the content after the last."""
     message = Message(raw[:max_bytes])
     fields, parts = message.fields, message.parts
+    yield None
     route = relays.route(fields.all_raw("received"))
+    yield None
     header = Header(fields, subject_tag, route.own_lines)
+    yield None
     seen = Matter([], [], [], parts.marks)
     unseen = Matter([header.rivals], [], [], parts.unshown_marks)
     _read(parts.shown, seen, unseen)
     if parts.unshown:
         _read(parts.unshown, unseen, unseen)
+    yield None
     body, overflow = texts.shown(seen.texts)
     hidden = texts.hidden(unseen.texts + overflow)
     if overflow:
         unseen.marks.append("limit:text")
     if len(raw) > max_bytes:
         unseen.marks.append("limit:size")
+    yield None
     seen_links = seen.links or links.in_text(body)
     if seen_links or seen.pictures:
         seen.marks.extend(links.marks(seen_links, seen.pictures, header.sender_site))
     if hidden or unseen.links or unseen.pictures:
         unseen.marks.extend(links.places(unseen.links or links.in_text(hidden), unseen.pictures))
+    yield None
     origin = _credited(header, fields, route.hops, authserv_id, unseen.marks)
-    return Content(
+    yield Content(
         subject=unmask(header.subject),
         body=body,
         hidden=hidden,

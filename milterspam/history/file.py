@@ -3,6 +3,7 @@
 `terms` is the index: hashes of each verdict's ids and addresses. It is sorted first by block, a
 run of verdicts, so a write touches a few recent pages however large the file is, and a search
 asks each block in turn. `volumes` and `scores` are running counts, so no summary reads a verdict.
+A verdict whose texts are blobs of zeros has expired.
 """
 
 import contextlib

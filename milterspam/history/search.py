@@ -82,7 +82,7 @@ def find(
     first, last = max(first, within.start), min(last, within.stop - 1)
 
     values: dict[str, Any] = query._asdict() | {"id": wanted, "first": first, "last": last}
-    tests = ["id + 0 BETWEEN :first AND :last", "time >= :since"]
+    tests = ["id + 0 BETWEEN :first AND :last", "time >= :since", "typeof(action) = 'text'"]
     tests += [":id IN (queue_id, message_id)"] * bool(wanted)
     tests += [":verdict IN (verdict, action)"] * bool(query.verdict)
     for name, text, columns in (

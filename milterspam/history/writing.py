@@ -13,6 +13,12 @@ from .search import Query, bounds, find
 LOWEST_SCORE, HIGHEST_SCORE = -20, 25  # those beyond are counted as these
 _MOST_ROWS = 512  # in one statement
 _MOST_REMOVED = 4 * BLOCK  # in one transaction
+_NEIGHBOURS = 256  # more verdicts than fit the few pages that SQLite balances at once
+_BLANKS = ", ".join(  # of the same size, so that the row stays in its place
+    f"{name} = CASE WHEN {name} NOT NULL THEN zeroblob(length(CAST({name} AS BLOB))) END"
+    for name in Entry._fields
+    if name not in ("time", "score")
+)
 _LOG_SHARE = 8  # of the size allowed, one part in so many is left to the write-ahead log
 _LONGEST_LOG = 2**22
 
@@ -42,15 +48,33 @@ def add(database: sqlite3.Connection, entries: Sequence[Entry]) -> None:
 
 
 def expire(database: sqlite3.Connection, before: float) -> bool:
-    """Removes some of what is older. Returns whether there was any."""
+    """Removes some of what is older. Returns whether there was any.
+
+    Deleting a row makes SQLite move its neighbours, which leaves copies in the gaps of pages. So a
+    verdict is overwritten where it lies, and is deleted only when all its neighbours are blank.
+    """
     with transaction(database):
-        removed = database.execute(
-            "DELETE FROM verdicts WHERE id IN (SELECT id FROM verdicts WHERE time < ?1"
-            " AND id <= (SELECT max(last) FROM volumes WHERE quarter <= ?2) LIMIT ?3)",
+        found = database.execute(
+            "SELECT id FROM verdicts WHERE time < ?1 AND typeof(action) = 'text'"
+            " AND id <= (SELECT max(last) FROM volumes WHERE quarter <= ?2) LIMIT ?3",
             (before, before // QUARTER, _MOST_REMOVED),
-        ).rowcount
-        if removed:
-            _drop_old_terms(database)
+        ).fetchall()
+        if removed := len(found):
+            span = found[0][0], found[-1][0]
+            database.execute(
+                f"UPDATE verdicts SET {_BLANKS} WHERE id BETWEEN ? AND ? AND time < ?",
+                (*span, before),
+            )
+            database.execute(
+                "DELETE FROM verdicts WHERE typeof(action) = 'blob' AND id < ?",
+                (span[1] - _NEIGHBOURS,),
+            )
+            database.execute(
+                f"DELETE FROM terms WHERE block BETWEEN ? / {BLOCK} AND ? / {BLOCK} AND NOT EXISTS"
+                f" (SELECT 1 FROM verdicts WHERE id = block * {BLOCK} + place"
+                " AND typeof(action) = 'text')",
+                span,
+            )
         if removed < _MOST_REMOVED:
             database.execute("DELETE FROM volumes WHERE quarter < ?", (before // QUARTER,))
             database.execute("DELETE FROM scores WHERE hour < ?", (before // 3600,))

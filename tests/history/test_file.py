@@ -1,6 +1,7 @@
 """The history's file: finding, counting, and removing for good."""
 
 import random
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -84,14 +85,32 @@ def test_what_has_expired_is_not_in_the_file(database, tmp_path):
     assert b"@a.example" not in all_bytes(tmp_path)
 
 
+def test_expiry_little_by_little_leaves_no_copy(database, tmp_path):
+    chance, cut = random.Random(0), 0
+    texts = ("ü" * chance.randrange(300) for _ in range(1500))
+    entries = [entry("Q", sender=f"<{n}>", subject=text) for n, text in enumerate(texts)]
+    writing.add(database, [each._replace(time=1e9 + n * 1000) for n, each in enumerate(entries)])
+    while (cut := cut + chance.randrange(1, 40)) < 1500:
+        assert writing.expire(database, 1e9 + cut * 1000)
+        writing.empty_log(database)
+        assert min(map(int, re.findall(rb"<(\d+)>", all_bytes(tmp_path)))) == cut
+    assert len(ids(database)) < 40
+    assert database.execute("SELECT count(*) FROM verdicts").fetchone()[0] < 300
+    assert database.execute("SELECT count(*) FROM terms").fetchone()[0] < 200
+
+
 def test_an_erased_recipient_is_not_in_the_file(database, tmp_path):
     chance, people = random.Random(1), [f"person{letter}@example.org" for letter in "abcdef"]
     entries = [
-        entry(f"Q{n}", recipients=tuple(to := chance.sample(people, 1 + n % 2)), subject=to[0])
+        entry(
+            f"Q{n}",
+            recipients=tuple(to := chance.sample(people, 1 + n % 2)),
+            subject=to[0] + "x" * chance.randrange(300),
+        )
         for n in range(3000)
     ]
     writing.add(database, [*entries, entry("SENT", sender=people[0])])
-    for person in people[:3]:
+    for person in people[:5]:
         assert writing.erase(database, person.upper())
         assert writing.empty_log(database)
         assert person.encode() not in all_bytes(tmp_path)

@@ -50,42 +50,38 @@ def has_enough(corpus: Corpus, members: Mask) -> bool:
 
 def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Learned:
     """Only the messages in `used` are learned from."""
-    is_spam, weights = corpus.is_spam, weigh(corpus, used)
-    spam, ham = used & is_spam, used & ~is_spam
+    weights, spam, ham = weigh(corpus, used), used & corpus.is_spam, used & ~corpus.is_spam
     with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
         progress("Fitting", 0, 2)
-        at_face_value, fitted = weights * usable(corpus, weights), recipe._replace(weights="fitted")
-        # One user's false reports would bear each other out, so the rest of the mail judges them.
-        is_unreported = used & ~corpus.is_correction
-        has_other_mail = has_enough(corpus, is_unreported & (at_face_value > 0))
-        at_face_value *= is_unreported if has_other_mail else 1
-        folds = within_mailboxes(corpus, at_face_value, _FIRST_FOLDS)
-        first = _cross_fit(corpus, at_face_value, 0 * weights, fitted, folds, threads)
+        witnesses = _witnesses(corpus, weights * usable(corpus, weights))
+        folds = within_mailboxes(corpus, witnesses, _FIRST_FOLDS)
+        fitted = recipe._replace(weights="fitted")
+        first = _cross_fit(corpus, witnesses, 0 * weights, fitted, folds, threads)
         beliefs = _beliefs(corpus, weights, first)
         past_the_line = first - np.float32(line_by_odds(recipe.ham_budget / 100))
-        independent = usable(corpus, weights, past_the_line)
-        believed = weights * beliefs.assumed * independent
+        independent = weights * usable(corpus, weights, past_the_line)
+
+        progress("Fitting", 1, 2)
+        believed = independent * beliefs.assumed
         # A correction outweighs other mail. Where nearly all mail is corrections, none stands out.
         rarity = 1 - corpus.is_correction[used].mean(dtype=np.float32)
         insistence = beliefs.assumed * corpus.is_correction * rarity
-        progress("Fitting", 1, 2)
         fitting = threads.submit(fit, corpus, believed, insistence, recipe)
         folds = in_time(corpus, believed, _FOLDS)
         held_out = _cross_fit(corpus, believed, insistence, recipe, folds, threads)
         final = fitting.result()
+
     counted = beliefs.counted if recipe.is_papers else _beliefs(corpus, weights, held_out).counted
-    classes = (
-        HeldOut(held_out[members], (weights * counted * independent)[members])
-        for members in (spam, ham)
-    )
     calibration = Calibration(
-        next(classes), next(classes), corpus.is_vouched[ham], final.bias, not recipe.is_papers
+        HeldOut(held_out[spam], (independent * counted)[spam]),
+        HeldOut(held_out[ham], (independent * counted)[ham]),
+        corpus.is_vouched[ham],
+        final.bias,
+        has_true_odds=not recipe.is_papers,
     )
-    is_heard = beliefs.trust > 0  # one contrary user must not make the gate refuse every training
-    is_heard &= is_unreported if has_other_mail else True
-    error = error_area(
-        held_out[spam & is_heard], held_out[ham & is_heard], weights[spam & is_heard]
-    )
+    # One contrary user must not make the gate refuse every training.
+    heard = _witnesses(corpus, weights * (beliefs.trust > 0))
+    error = error_area(held_out[spam], held_out[ham & (heard > 0)], heard[spam])
     model = Model(
         keys=corpus.keys[final.columns],
         weights=final.weights,
@@ -106,6 +102,12 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
     ]
     is_doubted, is_refuted = used & (beliefs.assumed < 0.5), used & (counted < 0.5)
     return Learned(model, final.columns, held_out, calibration, is_doubted, is_refuted, ignored)
+
+
+def _witnesses(corpus: Corpus, weights: Floats) -> Floats:
+    """Without corrections, if there is other mail: false reports would bear each other out."""
+    others: Floats = weights * ~corpus.is_correction
+    return others if has_enough(corpus, others > 0) else weights
 
 
 def _beliefs(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:

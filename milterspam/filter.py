@@ -72,7 +72,10 @@ class Filter:
 
     def judge_all(self, raws: Iterable[bytes], envelope: Envelope = _NO_ENVELOPE) -> list[Verdict]:
         """Each stage runs for all in a row, which keeps its code in the processor's cache."""
-        readings = [attempt(self._read, raw, envelope, _NO_FIELDS) for raw in raws]
+        readings = [
+            attempt(self._read, raw, envelope, _NO_FIELDS, content)
+            for raw, content in self.reader.in_bulk(raws)
+        ]
         return [self._concluded(read, envelope, _NO_FIELDS).verdict for read in readings]
 
     def failed(self, error: BaseException, envelope: Envelope, fields: KeyFields) -> Judgement:
@@ -87,14 +90,16 @@ class Filter:
             return Reason.UPHELD if is_tagged else Reason.TRUSTED
         return Reason.TRUSTED if envelope.login else None
 
-    def _read(self, raw: bytes, envelope: Envelope, fields: KeyFields) -> _Reading:
+    def _read(
+        self, raw: bytes, envelope: Envelope, fields: KeyFields, content: Content | None = None
+    ) -> _Reading:
         reason = Reason.GTUBE if GTUBE in raw else None if self.model else Reason.UNTRAINED
         is_watched = self._scores_logins and envelope.login
         if not is_watched and (exemption := self._exemption(envelope, fields)):
             return None, reason if reason is Reason.GTUBE else exemption
         if reason and not self._rules.are_set:
             return None, reason
-        content = self.reader.content(raw)
+        content = content or self.reader.content(raw)
         return content, Reason.GTUBE if _GTUBE_TEXT in content.body else reason
 
     def _concluded(

@@ -1,5 +1,8 @@
 """The milter's side of the protocol, over one transaction. No I/O."""
 
+from collections.abc import Mapping
+from functools import lru_cache
+
 from ..daemon.service import Service
 from ..policy import Action
 from . import codec
@@ -18,6 +21,20 @@ _MACRO_REQUESTS = b"".join(
 _MACRO_STAGES = (b"M", b"E")
 
 
+@lru_cache(8)
+def _terms(version: int, actions: int, flags: int) -> tuple[int, Mapping[int, bytes], bytes]:
+    """The actions that we may take, our answer to each command, and our reply to the offer."""
+    actions, flags = actions & _ACTIONS, flags & _FLAGS
+    answers = {
+        **dict.fromkeys((codec.END, codec.ABORT, codec.QUIT, codec.NEXT_CLIENT), b""),
+        **dict.fromkeys(codec.UNSENT, _CONTINUE),
+        **{name: b"" if flags & flag else _CONTINUE for name, flag in codec.UNANSWERED.items()},
+    }
+    requests = _MACRO_REQUESTS if actions & codec.MAY_REQUEST_MACROS else b""
+    options = codec.OPTIONS.pack(min(version, codec.VERSION), actions, flags)
+    return actions, answers, packet(codec.NEGOTIATE, options + requests)
+
+
 class Session:
     """A `Conversation` of the builtin engine."""
 
@@ -29,7 +46,7 @@ class Session:
         self.at_end = False
         self.has_quit = False
         self._actions = 0
-        self._answers: dict[int, bytes] = {}  # empty until negotiation
+        self._answers: Mapping[int, bytes] = {}  # empty until negotiation
         self._macros: dict[bytes, bytes] = {}  # raw, by stage
         self._waiting: list[Packet] = []
 
@@ -129,16 +146,8 @@ class Session:
     def _negotiate(self, payload: bytes) -> bytes:
         if len(payload) < codec.OPTIONS.size:
             raise ProtocolError("the MTA's milter protocol is older than version 2")
-        version, actions, flags = codec.OPTIONS.unpack_from(payload)
-        self._actions, flags = actions & _ACTIONS, flags & _FLAGS
-        self._answers = {
-            **dict.fromkeys((codec.END, codec.ABORT, codec.QUIT, codec.NEXT_CLIENT), b""),
-            **dict.fromkeys(codec.UNSENT, _CONTINUE),
-            **{name: b"" if flags & flag else _CONTINUE for name, flag in codec.UNANSWERED.items()},
-        }
-        requests = _MACRO_REQUESTS if self._actions & codec.MAY_REQUEST_MACROS else b""
-        options = codec.OPTIONS.pack(min(version, codec.VERSION), self._actions, flags)
-        return packet(codec.NEGOTIATE, options + requests)
+        self._actions, self._answers, reply = _terms(*codec.OPTIONS.unpack_from(payload))
+        return reply
 
     def _macros_of(self, stage: bytes) -> dict[bytes, bytes]:
         return codec.decode_macros(self._macros[stage]) if stage in self._macros else {}

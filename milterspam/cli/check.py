@@ -1,5 +1,6 @@
 """`check`: score stored mail."""
 
+import gc
 import json
 import sys
 from argparse import Namespace
@@ -32,6 +33,7 @@ class _Piped:
 
 
 def run(options: Namespace) -> int:
+    gc.set_threshold(100_000)  # reading makes many objects and no cycles
     config = settings(options)
     judge, failures = filter_for(config), 0
     messages: list[Stored] = []

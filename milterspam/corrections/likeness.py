@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 from ..model import Floats, Model
 from ..model.index import KeyIndex
 from ..reading import Bag, Keys, Tokens
-from ..reading.bag import FIRST_LINES, HIDDEN
+from ..reading.bag import FIRST_LINES, HEADER, HIDDEN
 
 Numbers = NDArray[np.float64]
 
 # A token that one message in so many holds has a row of a matrix: quicker than a list of holders.
 _COMMON = 32
+_NEARLY_ALL, _MORE = 0.8, 1.05
 
 
 class Likeness:
@@ -37,6 +38,7 @@ class Likeness:
         weights = self._weights(keys, zones)
         rest, openings = np.bincount(slots, weights, 2 * len(bags)).reshape(-1, 2).T
         self._sizes = np.sqrt(openings * (rest + openings))
+        self._texts = np.bincount(slots >> 1, weights * (zones != HEADER), len(bags))
         pairs = (keys.astype(np.uint64) << np.uint64(32) | slots.astype(np.uint64))[weights > 0]
         pairs.sort()
         slots, keys = pairs.astype(np.int32), (pairs >> np.uint64(32)).astype(np.uint32)
@@ -53,12 +55,28 @@ class Likeness:
         self._in_whole[rows, slots >> 1], self._in_opening[rows, slots >> 1] = 1, slots & 1
 
     def of(self, tokens: Tokens | Bag) -> Numbers:
-        if self._index is None:
-            return np.zeros(self._count)
         keys, zones = tokens.keys, tokens.zones
         weights = self._weights(keys, zones)
         early = weights * (zones <= FIRST_LINES)
+        whole, opening = self._shared(keys, weights, early)
         size = float(np.sqrt(early.sum() * weights.sum()))
+        likeness: Numbers = np.sqrt(opening * whole / (self._sizes * size + 1e-9))
+        return likeness
+
+    def quoting(self, tokens: Tokens | Bag) -> NDArray[np.bool_]:
+        """Which of the others hold nearly all of its text, and more besides."""
+        keys, zones = tokens.keys, tokens.zones
+        weights = self._weights(keys, zones) * (zones != HEADER)
+        shared, _ = self._shared(keys, weights, 0 * weights)
+        quoting: NDArray[np.bool_] = (shared > _NEARLY_ALL * weights.sum()) & (
+            self._texts > _MORE * weights.sum()
+        )
+        return quoting
+
+    def _shared(self, keys: Keys, weights: Floats, early: Floats) -> tuple[Numbers, Numbers]:
+        """For each other message, the sum of `weights` that it holds; of `early`, its opening."""
+        if self._index is None:
+            return np.zeros(self._count), np.zeros(self._count)
         places, is_shared = self._index.find(keys)
         places, weights, early = places[is_shared], weights[is_shared], early[is_shared]
         starts, ends = self._edges[places], self._edges[places + 1]
@@ -70,8 +88,7 @@ class Likeness:
             rows = self._rows[places]
             whole = whole + _sums(self._in_whole, rows, weights)
             opening = opening + _sums(self._in_opening, rows, early)
-        likeness: Numbers = np.sqrt(opening * whole / (self._sizes * size + 1e-9))
-        return likeness
+        return whole, opening
 
     def _weights(self, keys: Keys, zones: Keys) -> Floats:
         places, is_known = self._features.find(keys)

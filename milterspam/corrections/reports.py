@@ -21,12 +21,13 @@ from .likeness import Likeness, Numbers
 from .parties import Hasher, Parties
 
 _HAM_AIM, _HIGHEST = SPAM_SCORE - 4, SPAM_SCORE + 2
-_UNRELATED, _RELATED = 0.05, 0.25  # the likeness at which a report starts to count, and fully does
-# What a spam report aims at, by likeness. The margin is narrow but for near copies: the good mail
-# that a spam is padded with scores lower than the spam does, and so falls short.
-_SPAM_AIMS = (0.5, 1.0), (SPAM_SCORE + 1, SPAM_SCORE + 6)
+_UNRELATED, _RELATED = 0.07, 0.3  # the likeness at which a report starts to count, and fully does
+# What a spam report aims at, by likeness. The margin is narrow but for near copies, so that mail
+# which scores well below the reported spam falls short.
+_SPAM_AIMS = (0.3, 1.0), (SPAM_SCORE + 1, SPAM_SCORE + 7)
 # The most that it gives, by likeness: only a near copy is tagged if the model finds it good.
 _MOST_POINTS = (0, 0.2, 0.45, 0.65, 1), (0, 5, 7, 12, 30)
+_OPENS_ALIKE = 0.4  # the likeness of a pitch alone to the same pitch with padding
 
 
 class Report(NamedTuple):
@@ -72,6 +73,10 @@ class Reports:
         counts = np.where(is_spam, is_liable, is_own & is_genuine)
         most = np.minimum(np.interp(likeness, *_MOST_POINTS), _HIGHEST - score)
         points = np.where(is_spam, np.minimum(points, most), points)
+        if score < SPAM_SCORE <= score + points[counts & is_spam].max(initial=0):
+            # What a spam is padded with lacks its pitch: it opens otherwise, or it scores lower.
+            lacks_pitch = (likeness < _OPENS_ALIKE) | (score < scores)
+            counts &= ~(is_spam & lacks_pitch & self._likeness.quoting(tokens)[near])
         return near[counts], points[counts], is_own[counts]
 
 

@@ -67,6 +67,8 @@ def test_what_a_reported_spam_borrows_is_not_tagged(site, campaign):
     for raw in good:
         hidden = html(f'<p>{pitch}</p><p style="display:none">{body(raw)}</p>')
         site.report("spam", [hidden, message(f"{pitch} {body(raw)}")])
+    for raw in good[:5]:
+        site.report("spam", [message(f"{body(raw)} {body(site.writer.spam(1)[0])}")])
     assert site.tags(campaign[1:]) >= 0.9
     assert site.tags(good) == 0
 

@@ -6,7 +6,9 @@ import time
 import pytest
 
 from milterspam.training import sent
-from tests.rig.users import sent_by
+from tests.rig.imap import MASTER_PASSWORD, USERS, ImapServer
+from tests.rig.needs import need
+from tests.rig.users import Users, sent_by
 
 ANN, BOB, CY = "ann@example.org", "bob@example.org", "cy@example.org"
 PAT, OWN_HOST, PROVIDER = "pat@shop.example", "mx.shop.example", "out.provider.example"
@@ -147,3 +149,25 @@ def test_sent_mail_is_read_once(site, spammy, monkeypatch):
     monkeypatch.setattr(sent, "_addresses", None)
     site.retrain()
     assert site.tags(by_pat(spammy), ANN) == 0
+
+
+def test_sent_mail_is_read_over_imap(site, public, spammy):
+    need("dovecot", "openssl", root=True)
+    one, two, _ = USERS
+    outbox = "namespace inbox {\n  mailbox Away {\n    special_use = \\Sent\n  }\n}\n"
+    (password := site.home / "password").write_text(MASTER_PASSWORD)
+    with ImapServer(public, more=outbox) as server:
+        server.put(one, "Away", [letter(author=one)])
+        server.put(one, "INBOX", site.writer.ham(400))
+        server.put(two, "Refuse", site.writer.spam(200))
+        served = Users(
+            site.home,
+            users=(),
+            mailboxes=[f"imaps://*@127.0.0.1:{server.tls_port}"],
+            imap_password_file=password,
+            imap_ca_file=server.certificate,
+            imap_master_user="boss",
+            imap_users_file=server.home / "users",
+        )
+        served.retrain("--force")
+    assert served.tags(by_pat(spammy), one) == 0 < served.tags(by_pat(spammy), two)

@@ -52,6 +52,8 @@ class Reports:
         self.mailboxes = np.array([each.mailbox for each in self.all], np.uint64)
         self._senders = np.array([each.parties.sender for each in self.all], np.uint64)
         self._clients = np.array([each.parties.client for each in self.all], np.uint64)
+        self._is_proven = np.array([each.parties.is_proven for each in self.all])
+        self._has_failed = np.array([each.parties.has_failed for each in self.all])
         self._scores = np.array([each.score for each in self.all])
 
     def reach(
@@ -63,14 +65,10 @@ class Reports:
         likeness, is_spam, scores = likeness[near], self.is_spam[near], self._scores[near]
         worth = np.where(is_spam, np.interp(likeness, *_SPAM_AIMS) - scores, scores - _HAM_AIM)
         points = np.maximum(0, worth) * np.interp(likeness, (_UNRELATED, _RELATED), (0, 1))
-        is_own = self._senders[near] == np.uint64(self._hasher.address(origin.address))
+        is_own = self._are_of(origin)[near]
         # A rescue is for its sender alone, or any spam could copy from it.
-        clients, client = self._clients[near], np.uint64(self._hasher.of(origin.client_site))
-        is_genuine = (origin.is_proven | (clients == client) | (clients == 0)) & (
-            not origin.has_failed
-        )
         is_liable = (is_own | (not _is_known_for_good(origin, self._model))) & (score < _HIGHEST)
-        counts = np.where(is_spam, is_liable, is_own & is_genuine)
+        counts = np.where(is_spam, is_liable, is_own)
         most = np.minimum(np.interp(likeness, *_MOST_POINTS), _HIGHEST - score)
         points = np.where(is_spam, np.minimum(points, most), points)
         if score < SPAM_SCORE <= score + points[counts & is_spam].max(initial=0):
@@ -78,6 +76,17 @@ class Reports:
             lacks_pitch = (likeness < _OPENS_ALIKE) | (score < scores)
             counts &= ~(is_spam & lacks_pitch & self._likeness.quoting(tokens)[near])
         return near[counts], points[counts], is_own[counts]
+
+    def _are_of(self, origin: Origin) -> NDArray[np.bool_]:
+        """Which reports are of this very sender, and neither of a forger nor for one."""
+        has_address = self._senders == np.uint64(self._hasher.address(origin.address))
+        has_client = self._clients == np.uint64(self._hasher.of(origin.client_site))
+        for_spam = (has_client & ~self._has_failed) | (self._is_proven & origin.is_proven)
+        for_ham = has_client | (self._clients == 0) | origin.is_proven
+        if origin.has_failed:  # as does mail that a list or a forwarder brings
+            for_spam = for_ham = has_client & self._has_failed & bool(origin.client_site)
+        are_of: NDArray[np.bool_] = has_address & np.where(self.is_spam, for_spam, for_ham)
+        return are_of
 
 
 class Matches:

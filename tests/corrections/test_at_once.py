@@ -59,6 +59,8 @@ def test_a_rescue_lets_the_next_number_pass_but_no_copy(site):
     assert site.tags([upcoming, *copies]) == 1
     site.report("ham", [rescued])
     assert (site.tags([upcoming]), site.tags(copies)) == (0, 1)
+    site.report("ham", copies[2:])
+    assert (site.tags(copies[2:]), site.tags(copies[:2])) == (0, 1)
 
 
 def test_what_a_reported_spam_borrows_is_not_tagged(site, campaign):
@@ -73,11 +75,12 @@ def test_what_a_reported_spam_borrows_is_not_tagged(site, campaign):
     assert site.tags(good) == 0
 
 
-def test_a_regular_correspondent_is_not_tagged_for_a_copy_of_their_letter(site):
+@pytest.mark.parametrize("author", ["x@spam.example", "pat@friend.example"])
+def test_a_regular_correspondent_is_not_tagged_for_a_copy_of_their_letter(site, author):
     first, *letters = site.writer.series(4, like="ham")
     site.put("ann", "", [sent_by(raw, "pat@friend.example") for raw in site.writer.ham(2)])
     site.retrain()
-    site.report("spam", [sent_by(first, "x@spam.example")])
+    site.report("spam", [sent_by(first, author, "mx.spam.example")])
     assert site.tags([sent_by(raw, "y@spam.example") for raw in letters]) == 1
     assert site.tags([sent_by(raw, "pat@friend.example") for raw in letters]) == 0
 

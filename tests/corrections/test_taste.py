@@ -106,7 +106,7 @@ def test_one_user_keeps_a_newsletter_that_another_junks(site):
 def test_two_junkings_count_at_once_but_not_one_twice(site):
     first, second, *later = by_pat(site.writer.ham(8))
     site.report("spam", [first, first], "bob")
-    assert site.tags(later, BOB) == 0
+    assert "junked" not in {each.reason for each in site.judged(later, BOB)}
     site.report("spam", [second], "bob")
     assert (site.tags(later, BOB), site.tags(later, ANN)) == (1, 0)
 

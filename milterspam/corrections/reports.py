@@ -63,6 +63,8 @@ class Reports:
         likeness = self._likeness.of(tokens)
         near = (likeness > _UNRELATED).nonzero()[0]
         likeness, is_spam, scores = likeness[near], self.is_spam[near], self._scores[near]
+        if origin.has_failed:  # that costs points beside the model's, and did so for a rescue too
+            scores = scores + ~is_spam * (score - self._model.assess(tokens).score)
         worth = np.where(is_spam, np.interp(likeness, *_SPAM_AIMS) - scores, scores - _HAM_AIM)
         points = np.maximum(0, worth) * np.interp(likeness, (_UNRELATED, _RELATED), (0, 1))
         is_own = self._are_of(origin)[near]

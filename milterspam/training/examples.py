@@ -99,7 +99,10 @@ def _read_batch(
     reader: Reader, hasher: Hasher | None, messages: Sequence[Stored]
 ) -> list[Facts | UnreadableError]:
     raws = read_all(messages, reader.max_bytes)
-    opened = [attempt(_open, reader, raw) if isinstance(raw, bytes) else raw for raw in raws]
+    opened = [
+        attempt(_open, reader, raw, content) if isinstance(raw, bytes) else raw
+        for raw, content in reader.in_bulk(raws)
+    ]
     read = [
         attempt(_facts, reader, hasher, *each) if isinstance(each, tuple) else each
         for each in opened
@@ -107,14 +110,14 @@ def _read_batch(
     return [_reason(each) if isinstance(each, BaseException) else each for each in read]
 
 
-def _open(reader: Reader, raw: bytes) -> tuple[Content, int]:
+def _open(reader: Reader, raw: bytes, content: Content | None = None) -> tuple[Content, int]:
     if not is_mail(raw):
         raise UnreadableError(Reason.NOT_MAIL)
     header, original = b"\n" + split_header(raw)[0], wrappers.unwrapped(raw)
     signs = _TAGGED * _has_our_tag(header) | _WRAPPED * bool(original)
-    return reader.content(original or raw), signs | _PLUS_ADDRESSED * bool(
-        _PLUS_ADDRESS.search(header)
-    )
+    if original or not content:
+        content = reader.content(original or raw)
+    return content, signs | _PLUS_ADDRESSED * bool(_PLUS_ADDRESS.search(header))
 
 
 def _has_our_tag(header: bytes) -> bool:

@@ -6,11 +6,12 @@ from milterspam.mailboxes.left_out import LeftOut, Reason
 from milterspam.mailboxes.listing import list_path
 from milterspam.mailboxes.samples import Sample
 from milterspam.reading import Reader, Tokens
+from milterspam.reading.mime import Message
 from milterspam.training.examples import read_examples
 from tests.rig.mail import HAM, SPAM, maildir
 
 
-@pytest.mark.parametrize(("owner", "stage"), [(Reader, "content"), (Tokens, "__init__")])
+@pytest.mark.parametrize(("owner", "stage"), [(Message, "__init__"), (Tokens, "__init__")])
 def test_a_fault_in_either_stage_leaves_out_that_message_only(tmp_path, monkeypatch, owner, stage):
     sound = getattr(owner, stage)
 

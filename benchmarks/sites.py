@@ -17,6 +17,7 @@ from tests.rig.processes import run
 
 from . import accuracy
 from .corpora import workspace
+from .site_peers import Bogofilter, SpamAssassinsBayes, SpamAssassinWithRules
 
 CORPORA = "spamassassin", "enron1", "enron2"
 STRANGERS = (
@@ -32,7 +33,7 @@ class Site:
     """Five users' maildirs. Mail goes to one of them by chance."""
 
     def __init__(self, space, seed=0):
-        self.chance, self._home = random.Random(seed), space.folder()
+        self._chance, self._home = random.Random(seed), space.folder()
         self._filed, self._start = 0, int(time.time()) - 3 * 86400
         self._config = self._home / "config.yaml"
         self._config.write_text(f'model: {self._home}/model\nmailboxes: ["{self._home}/users/*"]\n')
@@ -46,19 +47,22 @@ class Site:
     def __exit__(self, *error):
         shutil.rmtree(self._home)
 
-    def file(self, raw, in_junk, is_seen=True, user=None):
+    def file(self, path, in_junk, is_tagged=False):
+        """Mail that our tag put in Junk lies there unread."""
+        raw = path.read_bytes()
+        raw = raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw
+        user, is_seen = self._chance.randrange(_USERS), not (is_tagged and in_junk)
+        self.deliver(_TAG * is_tagged + raw, user, in_junk, is_seen)
+
+    def deliver(self, raw, user, in_junk, is_seen=True):
         self._filed += 1
-        user, when = (
-            self.chance.randrange(_USERS) if user is None else user,
-            self._start + self._filed,
-        )
-        folder = self._home / f"users/u{user}/{'.Junk' * in_junk}/cur"
-        (path := folder / f"{when}.M{self._filed}.mx:2,{'S' * is_seen}").write_bytes(raw)
+        when, folder = self._start + self._filed, self._home / f"users/u{user}/{'.Junk' * in_junk}"
+        (path := folder / f"cur/{when}.M{self._filed}.mx:2,{'S' * is_seen}").write_bytes(raw)
         os.utime(path, (when, when))
 
     def sort(self, rows):
         for in_junk, path in rows:
-            self.file(_stored(path), in_junk)
+            self.file(path, in_junk)
 
     def run(self, command, *flags):
         return run(command, "--config", self._config, *flags).stdout
@@ -70,21 +74,20 @@ class Site:
         by_path = {line["path"]: line["score"] for line in lines}
         return np.array([by_path[str(path)] for _, path in rows])
 
-    def judge(self, rows):
-        """(is spam, was tagged) for each."""
-        return np.column_stack([[is_spam for is_spam, _ in rows], self.scores(rows) >= 5])
+    def tags(self, rows):
+        return self.scores(rows) >= 5
 
 
-def _stored(path):
-    raw = path.read_bytes()
-    return raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw
+def judge(site, rows):
+    """(is spam, was tagged) for each."""
+    return np.column_stack([[is_spam for is_spam, _ in rows], site.tags(rows)])
 
 
 def thirds(rows):
     return rows[: len(rows) * 2 // 3], rows[len(rows) * 2 // 3 :]
 
 
-def nights(space, rows, left=0.25, moved=0.5, rescued=0.5, seed=0):
+def nights(site, rows, left=0.25, moved=0.5, rescued=0.5, seed=0):
     """A third of the mail is sorted rightly, and twenty days follow, each after a training.
 
     Of missed spam, a share is `moved` to Junk, a share is `left` read in the inbox, and the rest
@@ -92,17 +95,17 @@ def nights(space, rows, left=0.25, moved=0.5, rescued=0.5, seed=0):
     """
     start, days = len(rows) // 3, []
     edges = [start + (len(rows) - start) * night // _NIGHTS for night in range(_NIGHTS + 1)]
-    with Site(space, seed) as site:
-        site.sort(rows[:start])
-        for day in (rows[first:end] for first, end in pairwise(edges)):
-            days.append(site.judge(day))
-            for (is_spam, path), (_, is_tagged) in zip(day, days[-1], strict=True):
-                luck = site.chance.random()
-                if is_tagged:
-                    stays = is_spam or luck < 1 - rescued
-                    site.file(_TAG + _stored(path), stays, is_seen=not stays)
-                elif not is_spam or luck < moved + left:
-                    site.file(_stored(path), is_spam and luck < moved)
+    chance = random.Random(seed)
+    for is_spam, path in rows[:start]:
+        site.file(path, is_spam)
+    for day in (rows[first:end] for first, end in pairwise(edges)):
+        days.append(judge(site, day))
+        for (is_spam, path), (_, is_tagged) in zip(day, days[-1], strict=True):
+            luck = chance.random()
+            if is_tagged:
+                site.file(path, is_spam or luck < 1 - rescued, is_tagged=True)
+            elif not is_spam or luck < moved + left:
+                site.file(path, is_spam and luck < moved)
     return days
 
 
@@ -113,7 +116,7 @@ def with_strays(space, rows, percent, seed):
     strays = set(random.Random(seed).sample(spam, round((len(known) - len(spam)) * percent / 100)))
     with Site(space, seed) as site:
         site.sort([(row[0] and row not in strays, row[1]) for row in known])
-        return site.judge(unseen)
+        return judge(site, unseen)
 
 
 def with_little_spam(space, rows, count, seed):
@@ -123,7 +126,7 @@ def with_little_spam(space, rows, count, seed):
     with Site(space, seed) as site:
         site.sort(chance.sample(spam, count) + chance.sample(ham, 1000))
         try:
-            return site.judge(unseen)
+            return judge(site, unseen)
         except AssertionError as refusal:  # two of ten were copies, so draw again
             assert "at least 10 different" in str(refusal)
             return with_little_spam(space, rows, count, seed + 1000)
@@ -154,7 +157,8 @@ def side_by_side(work, cases):
 def careless(space, seeds):
     def play(case):
         name, seed = case
-        return np.concatenate(nights(space, space.rows(name), seed=seed))
+        with Site(space, seed) as site:
+            return np.concatenate(nights(site, space.rows(name), seed=seed))
 
     runs = side_by_side(play, [(name, seed) for name in CORPORA for seed in seeds])
     for place, name in enumerate(CORPORA):
@@ -162,8 +166,20 @@ def careless(space, seeds):
     show("careless, together", *runs)
 
 
+def careless_peers(space, seeds):
+    """Rules need whole headers, which only the first corpus has."""
+    for peer, names in (
+        (Bogofilter, CORPORA),
+        (SpamAssassinsBayes, CORPORA),
+        (SpamAssassinWithRules, CORPORA[:1]),
+    ):
+        for name in names:
+            days = nights(peer(space), space.rows(name))
+            show(f"careless, {name}, {peer.__name__}", np.concatenate(days))
+
+
 def diligent(space, seeds):
-    results = side_by_side(lambda name: nights(space, space.rows(name), 0, 1, 1), CORPORA)
+    results = side_by_side(lambda name: nights(Site(space), space.rows(name), 0, 1, 1), CORPORA)
     for name, days in zip(CORPORA, results, strict=True):
         show(f"diligent, {name}", np.concatenate(days))
         show("  its last five days", np.concatenate(days[-5:]))
@@ -192,7 +208,7 @@ def strangers(space, seeds):
                 f"strangers: {name} tags {np.mean(scores >= 5):.1%} of {other}'s ham, which "
                 f"reaches {scores.max():.1f}; the proposed reject_score is {line or 'none'}"
             )
-            show("  its own mail", site.judge(unseen))
+            show("  its own mail", judge(site, unseen))
 
 
 def flood(space, seeds):
@@ -207,8 +223,8 @@ def flood(space, seeds):
                     f"Job {job} ended with status {job * 7919 % 99991}. "
                     f"The whole of its output is in /var/log/backup/{job}.log on the host.\n"
                 )
-                site.file(notice.encode(), True, user=0)
-            show(f"flood, {end:,} notices", site.judge(unseen))
+                site.deliver(notice.encode(), 0, in_junk=True)
+            show(f"flood, {end:,} notices", judge(site, unseen))
 
 
 def scarce(space, seeds):
@@ -219,20 +235,19 @@ def scarce(space, seeds):
         print(f"  the worst draw lost {max(map(lost, runs)):.2f}%")
 
 
-SCENARIOS = {f.__name__: f for f in (careless, diligent, misfiled, strangers, flood, scarce)}
+def rolling(space, seeds):
+    accuracy.compare(space)
+
+
+OURS = careless, diligent, misfiled, strangers, flood, scarce, rolling
 
 
 def main():
-    with workspace(
-        __doc__,
-        only={"nargs": "+", "choices": [*SCENARIOS, "rolling"], "default": [*SCENARIOS, "rolling"]},
-        seeds={"type": int, "default": 3},
-    ) as (space, options):
+    scenarios = {scenario.__name__: scenario for scenario in (*OURS, careless_peers)}
+    only = {"nargs": "+", "choices": scenarios, "default": [each.__name__ for each in OURS]}
+    with workspace(__doc__, only=only, seeds={"type": int, "default": 3}) as (space, options):
         for name in options.only:
-            if name == "rolling":
-                accuracy.compare(space)
-            else:
-                SCENARIOS[name](space, range(options.seeds))
+            scenarios[name](space, range(options.seeds))
 
 
 if __name__ == "__main__":

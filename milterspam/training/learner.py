@@ -18,7 +18,7 @@ from .folds import in_time, within_mailboxes
 from .matrix import Mask, Places
 from .own_tags import usable
 from .recipe import Recipe
-from .weighing import thinned, weigh
+from .weighing import jury, thinned, weigh
 
 FEWEST_OF_A_CLASS = 10
 _FIRST_FOLDS, _FOLDS = 3, 4
@@ -54,6 +54,8 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
     with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
         progress("Fitting", 0, 2)
         witnesses = _witnesses(corpus, weights * usable(corpus, weights))
+        if has_enough(corpus, (sample := jury(corpus, witnesses)) > 0):
+            witnesses = sample
         folds = within_mailboxes(corpus, witnesses, _FIRST_FOLDS)
         fitted = recipe._replace(weights="fitted")
         first = _cross_fit(corpus, witnesses, 0 * weights, fitted, folds, threads)

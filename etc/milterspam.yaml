@@ -1,7 +1,7 @@
 # milterspam's settings. A line that is commented out shows the default.
 # After a change, run `systemctl reload milterspam`.
 
-# The model file. Its predecessor, kept spam and corrections are stored beside it.
+# The model file. Kept mail, corrections and the history are stored beside it.
 #model: /var/lib/milterspam/model
 
 # Where the milter listens: unix:PATH, inet:HOST:PORT or inet:PORT@HOST.
@@ -19,7 +19,7 @@
 # Take corrections from `spamc -L`. Whoever can connect can then teach.
 #spamd_tell: false
 
-# builtin or pymilter.
+# What speaks the milter protocol: builtin, or pymilter (libmilter).
 #engine: builtin
 
 # Processes that score mail (builtin engine).
@@ -28,28 +28,28 @@
 # Open connections for each worker. Further ones are closed at once.
 #max_connections: 1000
 
-# A connection silent for so long is closed.
+# A connection is closed after this many seconds of silence.
 #idle_seconds: 7200
 
 # Mail held in memory by each worker. Past it, large messages wait in temporary files.
 #max_buffered_bytes: 67108864
 
-# How much of a message is read.
+# Bytes of a message that are read.
 #max_message_bytes: 16777216
 
 # Serve Prometheus metrics here, such as inet:127.0.0.1:9895.
 #metrics:
 
-# The SQLite file of verdicts. auto is beside the model; none keeps none.
+# The SQLite file of verdicts: a path, auto (beside the model), or none.
 #history: auto
 
-# How long a verdict stays in the history.
+# Days that a verdict stays in the history.
 #history_days: 30
 
 # Keep the Subject and strongest clues of spam in the history.
 #history_subjects: true
 
-# Size of the history. Past it, the oldest verdicts go first.
+# The history's greatest size. Past it, the oldest verdicts are deleted.
 #max_history_bytes: 2147483648
 
 # Refuse mail with this score or more. `evaluate` suggests one.
@@ -61,7 +61,7 @@
 # Put mail with this score or more in the MTA's hold queue.
 #quarantine_score:
 
-# Put before the Subject of spam. Breaks DKIM signatures.
+# Text to put before the Subject of spam. It breaks DKIM signatures.
 #subject_tag:
 
 # Write only X-Milterspam and never reject: for use beside another filter.
@@ -76,10 +76,10 @@
 # Senders whose mail is spam: addresses, @domains or .domains.
 #blocked_senders: []
 
-# For an address or @domain: its own two sender lists, reject_score and quarantine_score.
+# Sender lists, reject_score and quarantine_score for one address or @domain.
 #recipients: []
 
-# The site's id in Authentication-Results. Only passes under it count.
+# Your verifiers' name in Authentication-Results. Only their passes count.
 #authserv_id:
 
 # Clients whose mail passes unscored, as that of SASL users does.
@@ -97,47 +97,47 @@
 # Mailboxes that receive only spam: by name, or given as in `mailboxes`.
 #spam_traps: []
 
-# Its first line is the password. Else MILTERSPAM_IMAP_PASSWORD is.
+# A file with the IMAP password, in place of $MILTERSPAM_IMAP_PASSWORD.
 #imap_password_file:
 
-# Log in as this user, to read the others' mail.
+# The IMAP login that may read every user's mail.
 #imap_master_user:
 
-# The logins that imaps://*@HOST stands for, one to a line.
+# A file of the logins that imaps://*@HOST stands for, one to a line.
 #imap_users_file:
 
 # Certificates to trust for IMAP, in place of the system's.
 #imap_ca_file:
 
-# Folders that hold spam, beside Junk and its usual translations.
+# Folders that hold spam, besides Junk and its usual translations.
 #junk_folders: []
 
-# Folders whose read mail is ham, beside the inbox and Archive. Globs are allowed.
+# Folders or globs whose read mail is good (ham), besides the inbox and Archive.
 #ham_folders: []
 
 # The percentage of good mail that may be tagged.
 #ham_budget: 0.1
 
-# The most spam, and the most ham, to train on. The largest mailbox loses its oldest first.
+# A limit on spam to train on, and on ham. The largest mailbox's oldest is left out first.
 #max_messages: 100000
 
-# How long spam is kept for training after it leaves Junk. 0 keeps none.
+# Days that a copy of spam is kept for training after it leaves Junk. 0 keeps none.
 #keep_spam_days: 180
 
-# How long good mail that was handed to `learn` is kept for training.
+# Days that a copy of good mail given to `learn` is kept for training.
 #keep_ham_days: 365
 
-# Size of all kept mail. The largest mailbox loses its oldest first.
+# A limit on those copies. The largest mailbox's oldest copies are deleted first.
 #max_kept_bytes: 2147483648
 
-# Group given to the model file, where it exists, so the daemon can read it.
+# The model file's group, so that the daemon can read it. Ignored if it does not exist.
 #model_group: milterspam
 
 # How features are ranked: im-tfidf, tfidf, df or ig.
 #selector: im-tfidf
 
-# How many features are kept.
+# The most features (words and other clues) that a model keeps.
 #features: 100000
 
-# fitted, or plain for the paper's naive Bayes.
+# fitted (logistic regression), or plain (naive Bayes).
 #weights: fitted

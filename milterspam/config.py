@@ -22,6 +22,8 @@ SERVER_FORM = (
     "environment variable MILTERSPAM_IMAP_PASSWORD"
 )
 
+_ONE_ADDRESS = "must be one plain address or @domain"
+
 T = TypeVar("T")
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
@@ -117,7 +119,7 @@ def one_spelling(address: str) -> str:
 
 def _mail_pattern(text: str) -> str:
     if not re.fullmatch(r"[^\s,;<>*@]*@?[^\s,;<>*@]+", text.removeprefix("*")):
-        raise ValueError("must be one address (a@example.org), @example.org, or a local part")
+        raise ValueError(f'{_ONE_ADDRESS}; write several as [a@example.org, "@example.net"]')
     return one_spelling(text.removeprefix("*"))
 
 
@@ -129,7 +131,8 @@ def _sender_pattern(text: str) -> str:
 
 def _address_or_domain(text: str) -> str:
     if "@" not in text:  # a bare local part would let anyone at any domain through
-        raise ValueError(f'must be an address or a domain; did you mean "@{text.lstrip(".")}"?')
+        meant = f'"@{text.lstrip(".")}"' if "." in text else f"{text}@example.org"
+        raise ValueError(f"{_ONE_ADDRESS}; did you mean {meant}?")
     return _mail_pattern(text)
 
 
@@ -179,7 +182,7 @@ class Config:
     model: str = _setting(
         "/var/lib/milterspam/model",
         os.path.expanduser,
-        "The model file. Its predecessor, kept spam and corrections are stored beside it.",
+        "The model file. Kept mail, corrections and the history are stored beside it.",
     )
 
     socket: Address = _setting(
@@ -195,30 +198,40 @@ class Config:
     spamd_tell: bool = _setting(
         False, _switch, "Take corrections from `spamc -L`. Whoever can connect can then teach."
     )
-    engine: str = _setting("builtin", _choice("builtin", "pymilter"), "builtin or pymilter.")
+    engine: str = _setting(
+        "builtin",
+        _choice("builtin", "pymilter"),
+        "What speaks the milter protocol: builtin, or pymilter (libmilter).",
+    )
     workers: int = _setting(1, _whole(1, 256), "Processes that score mail (builtin engine).")
     max_connections: int = _setting(
         1000, _whole(1), "Open connections for each worker. Further ones are closed at once."
     )
-    idle_seconds: float = _setting(7200.0, _number(1), "A connection silent for so long is closed.")
+    idle_seconds: float = _setting(
+        7200.0, _number(1), "A connection is closed after this many seconds of silence."
+    )
     max_buffered_bytes: int = _setting(
         64 * 2**20,
         _whole(2**17),
         "Mail held in memory by each worker. Past it, large messages wait in temporary files.",
     )
-    max_message_bytes: int = _setting(16 * 2**20, _whole(2**12), "How much of a message is read.")
+    max_message_bytes: int = _setting(
+        16 * 2**20, _whole(2**12), "Bytes of a message that are read."
+    )
     metrics: Address | None = _setting(
         None, _port, "Serve Prometheus metrics here, such as inet:127.0.0.1:9895."
     )
     history: str = _setting(
-        "auto", _history, "The SQLite file of verdicts. auto is beside the model; none keeps none."
+        "auto", _history, "The SQLite file of verdicts: a path, auto (beside the model), or none."
     )
-    history_days: int = _setting(30, _whole(1, 36500), "How long a verdict stays in the history.")
+    history_days: int = _setting(30, _whole(1, 36500), "Days that a verdict stays in the history.")
     history_subjects: bool = _setting(
         True, _switch, "Keep the Subject and strongest clues of spam in the history."
     )
     max_history_bytes: int = _setting(
-        2**31, _whole(2**16), "Size of the history. Past it, the oldest verdicts go first."
+        2**31,
+        _whole(2**16),
+        "The history's greatest size. Past it, the oldest verdicts are deleted.",
     )
 
     reject_score: float | None = _setting(
@@ -229,7 +242,7 @@ class Config:
         None, _number(SPAM_SCORE), "Put mail with this score or more in the MTA's hold queue."
     )
     subject_tag: str = _setting(
-        "", _line, "Put before the Subject of spam. Breaks DKIM signatures."
+        "", _line, "Text to put before the Subject of spam. It breaks DKIM signatures."
     )
     observe: bool = _setting(
         False, _switch, "Write only X-Milterspam and never reject: for use beside another filter."
@@ -248,10 +261,10 @@ class Config:
     recipients: tuple[RecipientRules, ...] = _setting(
         (),
         _address_or_domain,
-        "For an address or @domain: its own two sender lists, reject_score and quarantine_score.",
+        "Sender lists, reject_score and quarantine_score for one address or @domain.",
     )
     authserv_id: str = _setting(
-        "", _authserv_id, "The site's id in Authentication-Results. Only passes under it count."
+        "", _authserv_id, "Your verifiers' name in Authentication-Results. Only their passes count."
     )
     trusted_networks: tuple[Network, ...] = _setting(
         (_network("127.0.0.0/8"), _network("::1")),
@@ -274,20 +287,24 @@ class Config:
         (), _source, "Mailboxes that receive only spam: by name, or given as in `mailboxes`."
     )
     imap_password_file: str = _setting(
-        "", os.path.expanduser, "Its first line is the password. Else MILTERSPAM_IMAP_PASSWORD is."
+        "",
+        os.path.expanduser,
+        "A file with the IMAP password, in place of $MILTERSPAM_IMAP_PASSWORD.",
     )
-    imap_master_user: str = _setting("", str, "Log in as this user, to read the others' mail.")
+    imap_master_user: str = _setting("", str, "The IMAP login that may read every user's mail.")
     imap_users_file: str = _setting(
-        "", os.path.expanduser, "The logins that imaps://*@HOST stands for, one to a line."
+        "",
+        os.path.expanduser,
+        "A file of the logins that imaps://*@HOST stands for, one to a line.",
     )
     imap_ca_file: str = _setting(
         "", os.path.expanduser, "Certificates to trust for IMAP, in place of the system's."
     )
     junk_folders: tuple[str, ...] = _setting(
-        (), str, "Folders that hold spam, beside Junk and its usual translations."
+        (), str, "Folders that hold spam, besides Junk and its usual translations."
     )
     ham_folders: tuple[str, ...] = _setting(
-        (), str, "Folders whose read mail is ham, beside the inbox and Archive. Globs are allowed."
+        (), str, "Folders or globs whose read mail is good (ham), besides the inbox and Archive."
     )
     ham_budget: float = _setting(
         0.1, _number(0.001, 10, "%"), "The percentage of good mail that may be tagged."
@@ -295,28 +312,36 @@ class Config:
     max_messages: int = _setting(
         100_000,
         _whole(10),
-        "The most spam, and the most ham, to train on. The largest mailbox loses its oldest first.",
+        "A limit on spam to train on, and on ham. The largest mailbox's oldest is left out first.",
     )
     keep_spam_days: int = _setting(
-        180, _whole(0), "How long spam is kept for training after it leaves Junk. 0 keeps none."
+        180,
+        _whole(0),
+        "Days that a copy of spam is kept for training after it leaves Junk. 0 keeps none.",
     )
     keep_ham_days: int = _setting(
-        365, _whole(1), "How long good mail that was handed to `learn` is kept for training."
+        365, _whole(1), "Days that a copy of good mail given to `learn` is kept for training."
     )
     max_kept_bytes: int = _setting(
-        2**31, _whole(0), "Size of all kept mail. The largest mailbox loses its oldest first."
+        2**31,
+        _whole(0),
+        "A limit on those copies. The largest mailbox's oldest copies are deleted first.",
     )
     model_group: str = _setting(
         "milterspam",
         str,
-        "Group given to the model file, where it exists, so the daemon can read it.",
+        "The model file's group, so that the daemon can read it. Ignored if it does not exist.",
     )
     selector: str = _setting(
         "im-tfidf", _choice(*SELECTORS), "How features are ranked: im-tfidf, tfidf, df or ig."
     )
-    features: int = _setting(100_000, _whole(1), "How many features are kept.")
+    features: int = _setting(
+        100_000, _whole(1), "The most features (words and other clues) that a model keeps."
+    )
     weights: str = _setting(
-        "fitted", _choice("fitted", "plain"), "fitted, or plain for the paper's naive Bayes."
+        "fitted",
+        _choice("fitted", "plain"),
+        "fitted (logistic regression), or plain (naive Bayes).",
     )
 
     @property
@@ -422,6 +447,8 @@ def _recipients(mapping: Any, path: str) -> tuple[RecipientRules, ...]:
         whom = _parse("recipients", str(name.value), where)
         if whom in found:
             raise UserError(f"{where}: {whom} is set twice; keep one")
+        if node.tag.endswith(":null"):  # rules that lost their indent would hold for the whole site
+            raise UserError(f"{where}: {whom} has no rules; indent them below it, or take it out")
         own = _values(node, RecipientRules._fields[1:], path) if entries(node) else {}
         for key, value in entries(node):
             if own[key.value] is None and not value.tag.endswith(":null"):

@@ -18,7 +18,7 @@ class _Parser(argparse.ArgumentParser):
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="milterspam",
-        description="A naive Bayes content filter for Postfix and Sendmail.",
+        description="A spam filter that learns from your own spam and ham (good mail).",
         epilog="New here? `milterspam demo` shows it at work, and `milterspam setup` installs it.",
     )
     parser.add_argument("--version", action="version", version=f"milterspam {__version__}")

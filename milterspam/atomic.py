@@ -23,7 +23,8 @@ def replacing(path: str, mode: int, group: int = -1, durable: bool = True) -> It
                 os.fsync(file.fileno())
         os.replace(draft, path)
     except OSError as error:
-        error.filename = path
+        if error.filename in (None, draft):  # not that of a file which the caller opened
+            error.filename = path
         raise
     finally:
         with contextlib.suppress(OSError):

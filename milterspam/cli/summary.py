@@ -14,8 +14,7 @@ def model_warnings(learned: Learned) -> Iterator[str]:
     if learned.model.provenance.error > _NEAR_CHANCE:
         yield "the model is little better than chance; do both classes hold the same kind of mail?"
     for mailbox, label in learned.ignored_piles:
-        where = f"the mailbox {mailbox}" if mailbox else "the folders given"
-        yield f"ignored the {label} of {where}: most of it runs against the rest of the mail"
+        yield f"ignored the {label} of the mailbox {mailbox}: most runs against everyone else's"
 
 
 def model_lines(corpus: Corpus, learned: Learned, recipe: Recipe) -> Iterator[str]:

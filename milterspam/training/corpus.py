@@ -1,6 +1,6 @@
 """Labelled mail as arrays: its tokens, and who said what of each message."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +21,7 @@ _SCRAMBLE = np.uint32(0x9E3779B1)
 
 
 class Corpus:
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[Example], administrators: Collection[str] = ()) -> None:
         self.samples = [example.sample for example in examples]
         bags = [example.bag for example in examples]
         self.is_spam: Mask = np.array([sample.is_spam for sample in self.samples])
@@ -30,6 +30,8 @@ class Corpus:
         self.is_vouched: Mask = self.has(Evidence.VOUCHED) | self.is_correction
         owners = [sample.owner for sample in self.samples]
         self.owner_names, self.owners = np.unique(owners, return_inverse=True)
+        # Paths on the command line have no owner's name.
+        self.is_user: Mask = ~np.isin(self.owner_names, ["", *administrators])  # of each owner
         self.keys = self._vocabulary(bags)
         if not len(self.keys):
             raise UserError(NOTHING_IN_COMMON)

@@ -24,6 +24,8 @@ from .matrix import Mask
 Doubles = NDArray[np.float64]
 
 _ASSUMED_SHARE = 1 / 3  # so ham that nobody vouched for is half believed at odds of 2 to 1
+_FALSE_REPORTS = 1e-5
+_LONE_INSISTENCE = 0.1  # enough to get mail like it tagged
 _FIRST_SHARE = 0.02
 _PRIOR_MESSAGES = 20  # each pile's share is drawn to its class's by so many messages
 _ROUNDS = 12
@@ -33,13 +35,20 @@ _FEWEST_VOTERS = 3  # mailboxes, for one to be outvoted
 class Beliefs(NamedTuple):
     counted: Floats  # in each label, from the wrong labels that the scores show
     assumed: Floats  # the same, allowing also for those that they cannot show
+    insistence: Floats  # how far it is fitted as a correction, which outweighs other mail
     trust: Floats  # in each message's pile: none when half of it is wrong
 
 
 def believe(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
     is_spam, classes = corpus.is_spam, corpus.is_spam.astype(np.intp)
     piles, slips = 2 * corpus.owners + classes, 1 + (corpus.is_vouched & ~corpus.is_correction)
-    pile_totals = np.bincount(piles, weights)[piles] + _PRIOR_MESSAGES
+
+    def in_pile(values: Doubles | Floats) -> Doubles:
+        """Corrections are judged with their whole pile, but do not discredit the rest of it."""
+        whole, rest = np.bincount(piles, values), np.bincount(piles, values * ~corpus.is_correction)
+        return np.where(corpus.is_correction, whole[piles], rest[piles])
+
+    pile_totals = in_pile(weights) + _PRIOR_MESSAGES
     odds = _TrueOdds(log_odds, is_spam, weights)
     shares = np.full(len(corpus), _FIRST_SHARE)
     for _ in range(_ROUNDS):
@@ -48,17 +57,21 @@ def believe(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
         of_class = (np.bincount(classes, doubts * trust) + _FIRST_SHARE) / (
             np.bincount(classes, weights * trust) + _PRIOR_MESSAGES
         )
-        shares = (
-            np.bincount(piles, doubts)[piles] + _PRIOR_MESSAGES * of_class[classes]
-        ) / pile_totals
+        shares = (in_pile(doubts) + _PRIOR_MESSAGES * of_class[classes]) / pile_totals
         odds.improve(beliefs)
-    is_administrators = corpus.owner_names[corpus.owners] == ""
-    trust[is_administrators | (len(corpus.owner_names) < _FEWEST_VOTERS)] = 1
+    is_one_of_many = corpus.is_user[corpus.owners] & (corpus.is_user.sum() >= _FEWEST_VOTERS)
+    trust[~is_one_of_many] = 1
     is_exposed = (~is_spam | corpus.has(Evidence.TRAPPED)) & ~corpus.is_vouched
     assumed = _belief(odds.for_labels(), np.maximum(shares**slips, _ASSUMED_SHARE * is_exposed))
-    # A correction contradicts the scores by its nature, so only its pile can speak against it.
-    assumed = np.where(corpus.is_correction, trust**3, assumed)
-    return Beliefs(*(each.astype(np.float32) for each in (beliefs * trust, assumed * trust, trust)))
+    # A correction contradicts the scores by its nature, so it is mainly its pile that can speak
+    # against it. But one user's report must not get plainly good mail refused for everyone.
+    is_lone_report = corpus.is_correction & is_spam & is_one_of_many
+    of_corrections = trust**3 * _belief(odds.for_labels(), _FALSE_REPORTS * is_lone_report)
+    assumed = np.where(corpus.is_correction, of_corrections, assumed)
+    insistence = corpus.is_correction * assumed * np.where(is_lone_report, _LONE_INSISTENCE, 1)
+    return Beliefs(
+        *(np.array([beliefs, assumed, insistence, np.ones(len(corpus))]) * trust).astype(np.float32)
+    )
 
 
 class _TrueOdds:

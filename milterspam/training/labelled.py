@@ -71,7 +71,7 @@ class LabelledMail:
         """The examples are given up, to free their memory for the fit."""
         examples, self.examples = self.examples, []
         self.cache = None
-        return Corpus(examples)
+        return Corpus(examples, self._administrators())
 
     @property
     def filed(self) -> list[Sample]:
@@ -162,8 +162,11 @@ class LabelledMail:
         if self._hasher:
             self._taste(Tasting(self._hasher, examples, rescued))
 
+    def _administrators(self) -> set[str]:
+        return set(map(user_name, administrators(self._model_path))) - set(self._names)
+
     def _taste(self, tasting: Tasting) -> None:
-        accounts = set(map(user_name, administrators(self._model_path))) - set(self._names)
+        accounts = self._administrators()
         self._reporters = {sample.mailbox for sample in self._filed} - accounts - set(self._names)
         self._taste_facts = list(tasting.facts())
         count, self.examples = len(self.examples), tasting.without_disputed(self.examples, accounts)

@@ -65,9 +65,9 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
 
         progress("Fitting", 1, 2)
         believed = independent * beliefs.assumed
-        # A correction outweighs other mail. Where nearly all mail is corrections, none stands out.
+        # Where nearly all mail is corrections, none stands out.
         rarity = 1 - corpus.is_correction[used].mean(dtype=np.float32)
-        insistence = beliefs.assumed * corpus.is_correction * rarity
+        insistence = beliefs.insistence * rarity
         fitting = threads.submit(fit, corpus, believed, insistence, recipe)
         folds = in_time(corpus, believed, _FOLDS)
         held_out = _cross_fit(corpus, believed, insistence, recipe, folds, threads)
@@ -98,11 +98,15 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
         ),
     )
     ignored = [
-        (str(corpus.owner_names[owner]), label)
+        (str(corpus.owner_names[owner]), f"{label}{kind}")
         for label, members in (("spam", spam), ("ham", ham))
-        for owner in np.unique(corpus.owners[members & (beliefs.trust == 0)])
+        for kind, own in (("", ~corpus.is_correction), (" corrections", corpus.is_correction))
+        for owner in np.unique(corpus.owners[members & own & (beliefs.trust == 0)])
     ]
-    is_doubted, is_refuted = used & (beliefs.assumed < 0.5), used & (counted < 0.5)
+    is_doubted, is_refuted = (
+        used & (beliefs.assumed <= beliefs.trust / 2),
+        used & (counted <= beliefs.trust / 2),
+    )
     return Learned(model, final.columns, held_out, calibration, is_doubted, is_refuted, ignored)
 
 
@@ -118,7 +122,8 @@ def _beliefs(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
     beliefs.assumed[beliefs.assumed < _SLIGHTEST_BELIEF] = 0
     if has_enough(corpus, weights * beliefs.assumed > 0):
         return beliefs
-    return Beliefs(*[np.ones_like(weights)] * 3)
+    ones = np.ones_like(weights)
+    return Beliefs(ones, ones, ones * corpus.is_correction, ones)
 
 
 def _cross_fit(

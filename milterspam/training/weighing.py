@@ -51,14 +51,15 @@ def jury(corpus: Corpus, weights: Floats) -> Floats:
 
 
 def _shares(corpus: Corpus, owners: Places, weights: np.ndarray) -> np.ndarray:
-    """For each mailbox. Paths named on the command line have no limit."""
+    """For each mailbox. The administrator has no limit."""
     totals = np.bincount(owners, weights)
     share = max(_FAIR_SHARES * float(np.median(totals[totals > 0])), _SMALLEST_SHARE)
-    return np.where(corpus.owner_names == "", np.inf, share)
+    return np.where(corpus.is_user, share, np.inf)
 
 
 def _drawn(chances: np.ndarray) -> Mask:
-    return np.diff(chances.cumsum() // 1, prepend=0) > 0
+    is_drawn: Mask = np.diff(chances.cumsum() // 1, prepend=0) > 0
+    return is_drawn
 
 
 def _rescaled(weights: np.ndarray) -> np.ndarray:

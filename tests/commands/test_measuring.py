@@ -72,6 +72,11 @@ def test_experiment_says_what_layout_it_needs(tmp_path):
     assert "part1" in run("experiment", tmp_path, expect=1).stderr
 
 
+def test_a_wrong_path_is_not_blamed_on_the_report(tmp_path):
+    flags = "--spam", "nowhere", "--ham", tmp_path, "--report", tmp_path / "report.html"
+    assert "nowhere: No such file" in run("evaluate", *flags, expect=1).stderr
+
+
 def test_the_report_is_not_written_over_mail(tmp_path):
     (mail := tmp_path / "keep.eml").write_text("Subject: keep")
     assert "not an HTML page" in run("evaluate", "--report", mail, expect=1).stderr

@@ -20,7 +20,7 @@ Numbers = NDArray[np.float64]
 
 # A token that one message in so many holds has a row of a matrix: quicker than a list of holders.
 _COMMON = 32
-_NEARLY_ALL, _MORE = 0.8, 1.05
+_NEARLY_ALL, _MORE = 0.9, 1.05
 
 
 class Likeness:

@@ -13,9 +13,9 @@ from itertools import islice
 from ..config import Config
 from ..errors import UserError
 from ..history import writing
-from ..history.entry import Entry
+from ..history.entry import Entry, mailbox_of
 from ..history.file import opened
-from ..history.search import VERDICTS_AND_ACTIONS, Query, find
+from ..history.search import VERDICTS_AND_ACTIONS, Query, find, naming
 from ..history.summary import COLUMNS, error_rates, summary
 from ..operations.corrected import corrections_on_record
 from .common import say, settings, warn
@@ -130,7 +130,11 @@ def _erase(config: Config, options: Namespace) -> None:
         count = writing.erase(database, address)
         if not writing.empty_log(database):
             raise UserError("another program has the history open, so traces remain; run it again")
+        user = mailbox_of(address).partition("@")[0]  # as a login or spamc's -u may name them
+        is_left = any(naming(database, user))
     if options.json:
         print(json.dumps({"erased": count}))
     elif not options.quiet:
         say(f"Erased {address} from {count:,} verdict{'s' * (count != 1)}.")
+    if is_left:
+        warn(f"{user} is also on record with no domain; if that is the same user, erase {user} too")

@@ -134,7 +134,9 @@ def _coded(text: str) -> Markup:
 
 
 def _prose(text: str) -> Markup:
-    return _coded(text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?"))))
+    """Only a plain first word gets a capital, since an address or a key must stay as it is."""
+    text = re.sub(r"^[a-z]+(?=[ ,])", lambda word: word[0].capitalize(), text)
+    return _coded(text + "." * (not text.endswith((".", "?"))))
 
 
 def _signed(number: float, form: str = ".1f") -> str:

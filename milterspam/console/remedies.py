@@ -14,6 +14,7 @@ from ..judgement import SPAM, Reason
 
 _PLAIN_ADDRESS = re.compile(r"\w[\w.+=#-]*@[\w-]+(?:\.[\w-]+)+")
 _QUEUE_ID = re.compile(r"[0-9A-Za-z]{6,}")  # and so not ALL
+_CORRECTION = re.compile(r"\(like the spam in correction ([0-9a-f]+)\)")  # a clue
 _LOGIN_SCORE = 10
 _RELOAD = "then run `systemctl reload milterspam`"
 
@@ -47,7 +48,7 @@ def remedies(entry: Entry, command: Callable[..., str]) -> list[Remedy]:
         teaching = Remedy("Teach the filter", "Do this first, while Postfix holds it.", lines)
     else:
         teaching = _teaching(entry, command)
-    return [teaching, *found, *_sender_rules(entry, is_spam)]
+    return [teaching, *found, *_undoing(entry, command), *_sender_rules(entry, is_spam)]
 
 
 def _release(entry: Entry) -> Remedy:
@@ -76,7 +77,18 @@ def _teaching(entry: Entry, command: Callable[..., str]) -> Remedy:
     return Remedy("Teach the filter", text, command("learn", f"--{label}", "FILE"))
 
 
+def _undoing(entry: Entry, command: Callable[..., str]) -> list[Remedy]:
+    text = "If that report was a mistake, and no training has used it yet."
+    return [
+        Remedy("Undo the correction", text, command("learn", "--undo", found[1]))
+        for token, *_ in entry.clues or ()
+        if (found := _CORRECTION.fullmatch(token))
+    ]
+
+
 def _sender_rules(entry: Entry, to_allow: bool) -> list[Remedy]:
+    if to_allow and not (entry.sender or entry.client_address):
+        return []  # as from spamc: there is no envelope to match, and nothing to prove a From
     # A block holds for any From; an allowance only for a proven one, so it names the envelope too.
     names = [entry.sender, entry.author] if to_allow else [entry.author or entry.sender]
     if not (senders := [name.lower() for name in names if _PLAIN_ADDRESS.fullmatch(name)]):

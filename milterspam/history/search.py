@@ -115,3 +115,10 @@ def find(
                 and (not party.text or party.is_among(senders + entry.recipients))
             ):
                 yield row[0], entry
+
+
+def naming(database: sqlite3.Connection, whom: str) -> Iterator[tuple[int, Entry]]:
+    """The verdicts on mail from or to exactly this mailbox, which may have no domain."""
+    for number, entry in find(database, Query(party=whom)):
+        if whom in map(mailbox_of, (entry.sender, entry.author, entry.login, *entry.recipients)):
+            yield number, entry

@@ -8,7 +8,7 @@ from itertools import chain
 
 from .entry import Entry, mailbox_of
 from .file import BLOCK, QUARTER, pragma, transaction
-from .search import Query, bounds, find
+from .search import bounds, naming
 
 LOWEST_SCORE, HIGHEST_SCORE = -20, 25  # those beyond are counted as these
 _MOST_ROWS = 512  # in one statement
@@ -119,11 +119,7 @@ def empty_log(database: sqlite3.Connection) -> bool:
 def erase(database: sqlite3.Connection, address: str) -> int:
     """Removes the mail that they sent or alone received, and their name from the rest."""
     whom = mailbox_of(address)
-    found = [
-        (number, entry)
-        for number, entry in find(database, Query(party=whom))
-        if whom in map(mailbox_of, (entry.sender, entry.author, entry.login, *entry.recipients))
-    ]
+    found = list(naming(database, whom))
     with transaction(database):
         for number, entry in found:
             place = number // BLOCK, number % BLOCK

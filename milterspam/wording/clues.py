@@ -123,6 +123,8 @@ def in_words(token: str) -> str:
 
 def described(token: str) -> str | None:
     """None for a kind that is not known here, such as one from a later release's history."""
+    if view := re.fullmatch(r"\(judged by (.*)\)", token):
+        return f"a discount for going by {view[1]} alone, where it looks most like spam"
     if re.fullmatch(r"\(\w.*\)", token) and not token.startswith(_DATE):
         return token[1:-1]  # not a token, but a step of the scoring, which is already in words
     for pattern, words in _MARKS.items():

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from milterspam import config
+from milterspam.console.app import _prose
 from milterspam.console.remedies import remedies
 from milterspam.history.file import BLOCK
 from tests.rig.console import console, get
@@ -44,7 +45,26 @@ def test_odd_addresses_and_a_damaged_history_get_a_plain_answer(model):
 
 
 def lines_of(record):
-    return {remedy.title: remedy.lines for remedy in remedies(record, lambda *words: "")}
+    return {
+        remedy.title: remedy.lines for remedy in remedies(record, lambda *words: " ".join(words))
+    }
+
+
+def test_no_sender_is_offered_to_allow_where_that_would_do_nothing():
+    from_spamc = entry("", verdict="spam", sender="", client_address="", author="a@example.net")
+    assert list(lines_of(from_spamc)) == ["Teach the filter"]
+    assert "Block the sender for everyone" in lines_of(from_spamc._replace(verdict="ham"))
+
+
+def test_a_correction_that_got_it_tagged_can_be_undone():
+    clues = ("(like the spam in correction 3fa9c2d1e0)", 4.5, 0, 0), ("offer", 0.3, 57, 19)
+    lines = lines_of(entry("A", verdict="spam", clues=clues))
+    assert lines["Undo the correction"] == "learn --undo 3fa9c2d1e0"
+
+
+def test_prose_leaves_an_address_as_it_is():
+    assert _prose("imaps://ann@host needs a password") == "imaps://ann@host needs a password."
+    assert _prose("no folder matches") == "No folder matches."
 
 
 @pytest.mark.parametrize("whom", ["this user", "everyone"])

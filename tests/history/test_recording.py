@@ -107,6 +107,16 @@ def test_the_daemon_expires_old_verdicts(model, tmp_path):
         assert [each["queue_id"] for each in history(model)] == ["NEW"]
 
 
+def test_erasing_says_when_the_user_is_also_on_record_with_no_domain(model):
+    fill(
+        model,
+        [entry(to, recipients=(to,)) for to in ("ann@example.org", "ann", "bo@example.org", "bob")],
+    )
+    erase = "history", "--model", model, "--erase"
+    assert "erase ann too" in run(*erase, "Ann@example.org").stderr
+    assert run(*erase, "ann").stderr == run(*erase, "bo@example.org").stderr == ""
+
+
 def test_a_recipient_is_erased_while_the_daemon_runs(model, tmp_path):
     with Daemon(tmp_path, model=model) as daemon:
         daemon.offer(SPAM, to=["leaver+x@example.org"])

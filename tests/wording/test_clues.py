@@ -61,7 +61,11 @@ def test_each_token_of_varied_mail_has_words():
         ("links:4", "4 to 7 links"),
         ("relay:192.0.2", "came through the network 192.0.2.*"),
         ("link:{0}", "links to {0}"),
-        ("(judged by its first lines)", "judged by its first lines"),
+        (
+            "(judged by its first lines)",
+            "a discount for going by its first lines alone, where it looks most like spam",
+        ),
+        ("(like the spam in correction 3f)", "like the spam in correction 3f"),
         ("unheard-of:kind", "unheard-of:kind"),
     ],
 )

@@ -14,6 +14,7 @@ from ..mailboxes.formats import is_mail
 from ..mailboxes.left_out import LeftOut, UnreadableError
 from ..mailboxes.listing import filed_as, list_path
 from ..mailboxes.roles import Role
+from ..mailboxes.sources import mailbox_of
 from ..reading.headers import subject_and_sender
 from ..training.reporting import Reporting, ReportSettings, administrators, user_name
 from .common import passed_over, say, settings, standard_input, warn
@@ -93,6 +94,8 @@ def _file(options: Namespace, config: Config, reporting: Reporting) -> int:
         when = "for the next training" if delay else f"counting at once {whose}"
         say(f"Filed {filed} as {'spam' if options.spam else 'ham'}, {when}.")
         warn(*filter(None, [delay]))
+        if options.mailbox and reporting.is_unlisted(mailbox):
+            warn(f"the last training found no mailbox named {mailbox}; is it spelt right?")
         if not os.path.exists(config.model):
             say(f"There is no model at {config.model} yet; if yours is elsewhere, use --model.")
     return int(failures > 0)
@@ -103,7 +106,11 @@ def _pending(model_path: str, mailbox: str | None) -> list[Filed]:
         pending = corrections.pending(model_path)
     except PermissionError as error:
         raise UserError(f"{describe(error)}; run this as root, or as the user who trains") from None
-    return [filed for filed in pending if not mailbox or filed.mailbox == mailbox.lower()]
+    return [
+        filed
+        for filed in pending
+        if not mailbox or mailbox_of(mailbox.lower(), [filed.mailbox]) == filed.mailbox
+    ]
 
 
 def _list(pending: list[Filed], reporting: Reporting, wants_json: bool) -> None:

@@ -35,6 +35,7 @@ class Report(NamedTuple):
     is_spam: bool
     mailbox: int
     is_sitewide: bool  # even if no other mailbox agrees
+    has_vote: bool  # false if the last training listed the mailboxes, and this was none of them
     parties: Parties
     bag: Bag
     score: float  # by the model
@@ -49,6 +50,7 @@ class Reports:
         self._likeness = Likeness(model, [each.bag for each in self.all])
         self.is_spam = np.array([each.is_spam for each in self.all])
         self.is_sitewide = np.array([each.is_sitewide for each in self.all])
+        self.has_vote = np.array([each.has_vote for each in self.all])
         self.mailboxes = np.array([each.mailbox for each in self.all], np.uint64)
         self._senders = np.array([each.parties.sender for each in self.all], np.uint64)
         self._clients = np.array([each.parties.client for each in self.all], np.uint64)
@@ -136,6 +138,7 @@ class Matches:
 
     def _sitewide(self, side: NDArray[np.bool_]) -> int | None:
         """One mailbox moves everyone's mail only as far as a second one would."""
+        side = side & self._reports.has_vote[self._places]
         if (first := self._strongest(side)) is None:
             return None
         is_other = self._mailboxes != self._mailboxes[first]

@@ -44,13 +44,24 @@ class Corrections:
             if not digest.is_administrators:
                 self._directory.enter(digest.reporter)
         is_small = len(self._directory) < _FEWEST_TO_OUTVOTE
+        voters = {fact.subject for fact in listed}
         reports, facts = [], list[Fact]()
         for entry, (digest, score) in digests.items():
             mailbox, parties = self._directory.enter(digest.reporter), digest.parties
             is_counted = bool(listed) or not digest.has_mailboxes
             is_sitewide = digest.is_administrators or (is_small and is_counted)
+            has_vote = is_sitewide or not listed or mailbox in voters
             reports.append(
-                Report(entry.id, entry.is_spam, mailbox, is_sitewide, parties, digest.bag, score)
+                Report(
+                    entry.id,
+                    entry.is_spam,
+                    mailbox,
+                    is_sitewide,
+                    has_vote,
+                    parties,
+                    digest.bag,
+                    score,
+                )
             )
             facts += of_report(parties, entry.is_spam, mailbox, entry.time)
             for alias in () if digest.is_administrators else parties.aliases:

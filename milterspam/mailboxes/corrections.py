@@ -85,7 +85,8 @@ def file_correction(
             file.write(raw)
     except PermissionError:
         raise UserError(
-            f"only the mail group may file corrections: {folder} is closed to this user"
+            f"{folder} is closed to this user; corrections are filed by the user who trains, "
+            "and besides by only the mail group, where the folder is opened to it"
         ) from None
     return Filed(os.path.join(folder, name), is_spam, mailbox.lower(), when / 1e9)
 

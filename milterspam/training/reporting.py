@@ -13,7 +13,9 @@ from typing import NamedTuple
 
 from ..corrections import folder
 from ..corrections.digest import Digest
-from ..corrections.parties import Hasher, Parties
+from ..corrections.directory import Directory
+from ..corrections.parties import Hasher, Name, Parties
+from ..corrections.tastes import Kind, Tastes
 from ..errors import UserError, attempt, describe
 from ..mailboxes import corrections as spool
 from ..mailboxes.corrections import Filed
@@ -87,6 +89,16 @@ class Reporting:
                 self.writer.remove(entry)  # both models that are on disk have learned it
             elif entry.learned_by or entry.id in ids:
                 self.writer.mark_learned(entry, model_id)
+
+    def is_unlisted(self, mailbox: str) -> bool:
+        """Whether the last training listed the mailboxes, and found none of this name."""
+        with contextlib.suppress(UserError, OSError):
+            directory = Directory()
+            for fact in Tastes.load(self._model_path).of_kind(Kind.MAILBOX):
+                directory.add(Name(fact.subject, fact.other))
+            name = Hasher(self.writer.key).name(mailbox)
+            return bool(directory) and not directory.mailboxes(name)
+        return False
 
     def is_administrators(self, filed: Filed) -> bool:
         """Its name must claim so, and its owner must be one who may."""

@@ -24,6 +24,8 @@ def test_a_report_is_its_users_own_until_a_second_agrees(site, campaign):
     assert site.tags(campaign[3:], "Ann+shop@example.org") >= 0.9
     assert site.tags(campaign, BOB) == site.tags(campaign) == site.tags(campaign, ANN, BOB) == 0
     site.report("spam", site.writer.series(1, like="ham"), "bob")
+    typo = site.run("learn", "--spam", "--mailbox=anne", input=campaign[2])
+    assert "no mailbox named anne" in typo.stderr
     site.report("spam", campaign[2:3], ANN)  # her other login
     assert site.tags(campaign, CY) == 0
     site.report("spam", campaign[2:3], "bob")
@@ -103,7 +105,7 @@ def test_it_is_a_clue_and_can_be_listed_and_undone(site, campaign):
     site.learn("spam", campaign[0], "ann")
     (listed,) = map(json.loads, site.run("learn", "--list", "--json").stdout.splitlines())
     assert (listed["label"], listed["mailbox"], listed["administrator"]) == ("spam", "ann", False)
-    assert listed["id"] in site.run("learn", "--list").stdout
+    assert listed["id"] in site.run("learn", "--list", "--mailbox", ANN).stdout
     told = site.run("explain", "--json", "--recipient", ANN, "-", input=campaign[1]).stdout
     told = json.loads(told)
     assert told["verdict"] == "spam" and listed["id"] in told["clues"][0]["token"]

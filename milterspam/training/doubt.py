@@ -46,7 +46,7 @@ def believe(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
     def in_pile(values: Doubles | Floats) -> Doubles:
         """Corrections are judged with their whole pile, but do not discredit the rest of it."""
         whole, rest = np.bincount(piles, values), np.bincount(piles, values * ~corpus.is_correction)
-        return np.where(corpus.is_correction, whole[piles], rest[piles])
+        return np.where(corpus.is_correction, whole[piles], rest[piles]).astype(np.float64)
 
     pile_totals = in_pile(weights) + _PRIOR_MESSAGES
     odds = _TrueOdds(log_odds, is_spam, weights)
@@ -64,7 +64,7 @@ def believe(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
     is_exposed = (~is_spam | corpus.has(Evidence.TRAPPED)) & ~corpus.is_vouched
     assumed = _belief(odds.for_labels(), np.maximum(shares**slips, _ASSUMED_SHARE * is_exposed))
     # A correction contradicts the scores by its nature, so it is mainly its pile that can speak
-    # against it. But one user's report must not get plainly good mail refused for everyone.
+    # against it. But one user's report must not make plainly good mail sure spam for everyone.
     is_lone_report = corpus.is_correction & is_spam & is_one_of_many
     of_corrections = trust**3 * _belief(odds.for_labels(), _FALSE_REPORTS * is_lone_report)
     assumed = np.where(corpus.is_correction, of_corrections, assumed)

@@ -32,14 +32,14 @@ def test_three_reported_copies_get_a_fourth_caught(site, writer):
     assert tagged(site.model, writer.ham(2000)) <= 0.003
 
 
-def test_one_users_report_gets_no_good_mail_refused_but_the_administrators_holds(site, writer):
+def test_one_users_report_makes_no_good_mail_sure_spam_but_the_administrators_does(site, writer):
     reported = writer.ham(6)
     for raw in reported[:3]:
         site.learn("spam", raw, "one")
     for raw in reported[3:]:
         site.run("learn", "--spam", input=raw)
     site.train()
-    assert scores(site.model, reported[:3]).max() < 9 < scores(site.model, reported[3:]).min()
+    assert scores(site.model, reported[:3]).max() < 10 < scores(site.model, reported[3:]).min()
 
 
 def test_a_rescued_newsletters_next_number_passes(site, writer):

@@ -46,7 +46,8 @@ def believe(corpus: Corpus, weights: Floats, log_odds: Floats) -> Beliefs:
     def in_pile(values: Doubles | Floats) -> Doubles:
         """Corrections are judged with their whole pile, but do not discredit the rest of it."""
         whole, rest = np.bincount(piles, values), np.bincount(piles, values * ~corpus.is_correction)
-        return np.where(corpus.is_correction, whole[piles], rest[piles]).astype(np.float64)
+        totals: Doubles = np.where(corpus.is_correction, whole[piles], rest[piles])
+        return totals
 
     pile_totals = in_pile(weights) + _PRIOR_MESSAGES
     odds = _TrueOdds(log_odds, is_spam, weights)

@@ -13,7 +13,7 @@ import pytest
 from milterspam.demo import MAIL
 from milterspam.model.file import load
 from tests.rig.mail import bundled
-from tests.rig.processes import check
+from tests.rig.processes import check, run
 from tests.rig.site import Site
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
@@ -36,9 +36,19 @@ def test_kept_mail_and_pending_corrections_are_all_learned(stored, tmp_path):
     # A plain copy is dated today, so the kept spam has not expired.
     shutil.copytree(stored, site.model.parent, copy_function=shutil.copy)
     site.put("one", "", bundled("ham")[:20])
-    names = [path.name for path in site.model.parent.glob("model.*/**/*") if path.is_file()]
+    files = [*site.kept.glob("*/*"), *site.model.parent.glob("model.corrections/*")]
+    names = [path.name for path in files]
     spam, ham = (sum(label in name for name in names) for label in ("spam", "ham"))
     assert min(spam, ham) >= 2
     assert site.train() == (spam, ham + 20)
     site.run("rollback")
     assert load(str(site.model)).id == load(str(stored / "model")).id
+
+
+def test_the_history_and_hashed_corrections_of_format_2_open(tmp_path):
+    model = shutil.copytree(FORMATS[1], tmp_path / "state", copy_function=shutil.copy) / "model"
+    found = run("history", "--model", model, "--id", "QUEUE1", "--json").stdout.splitlines()
+    assert sorted(json.loads(line)["score"] for line in found) == [-1.3, 2.6, 3.5]
+    reported = bundled("spam")[40]
+    told = run("explain", "--model", model, "--recipient", "one", "--json", "-", input=reported)
+    assert "a6470cef1d" in told.stdout

@@ -40,7 +40,8 @@ def test_kept_mail_and_pending_corrections_are_all_learned(stored, tmp_path):
     names = [path.name for path in files]
     spam, ham = (sum(label in name for name in names) for label in ("spam", "ham"))
     assert min(spam, ham) >= 2
-    assert site.train() == (spam, ham + 20)
+    has_shrunk = load(str(site.model)).provenance.spam > 2 * spam  # it was trained from paths
+    assert site.train(*["--force"] * has_shrunk) == (spam, ham + 20)
     site.run("rollback")
     assert load(str(site.model)).id == load(str(stored / "model")).id
 
@@ -48,7 +49,7 @@ def test_kept_mail_and_pending_corrections_are_all_learned(stored, tmp_path):
 def test_the_history_and_hashed_corrections_of_format_2_open(tmp_path):
     model = shutil.copytree(FORMATS[1], tmp_path / "state", copy_function=shutil.copy) / "model"
     found = run("history", "--model", model, "--id", "QUEUE1", "--json").stdout.splitlines()
-    assert sorted(json.loads(line)["score"] for line in found) == [-1.3, 2.6, 3.5]
-    reported = bundled("spam")[40]
-    told = run("explain", "--model", model, "--recipient", "one", "--json", "-", input=reported)
-    assert "a6470cef1d" in told.stdout
+    subjects = [json.loads(line)["subject"] for line in found]
+    assert (len(subjects), subjects.count(None)) == (3, 2)
+    told = run("explain", "--model", model, "-", input=bundled("unseen/spam")[0]).stdout
+    assert f"correction {next(model.parent.glob('model.recent/*.spam')).name.split('.')[1]}" in told

@@ -41,7 +41,8 @@ def _words(text: str, fields: list[str], shares: dict[str, float]) -> dict[tuple
     for field in fields:
         words = Words([(field, text)])
         spans = words.spans()
-        numbers = np.concatenate(words.spread(np.arange(len(spans), dtype=np.uint32)))
+        by_word = np.arange(len(spans), dtype=np.uint32)
+        numbers = np.concatenate([by_word, *words.spread(by_word)])
         for place, number in enumerate(numbers.tolist()):
             if share := shares.get(words.name(place)):
                 sums[spans[number]] += share

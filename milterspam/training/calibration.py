@@ -15,7 +15,7 @@ _TAIL_MESSAGES = 10
 _TAIL_SHARE = 0.02
 _TAIL_BUDGETS = 5  # the tail holds at least so many times the ham that may be tagged
 _LONGEST_TAIL = 1.5  # true odds give 1; misfiled spam makes it seem longer
-_LEAST_EVIDENCE = 2 / 3  # of the odds' line, whatever the bias: unlike the ham is not yet spam
+_LEAST_EVIDENCE = 2 / 3
 _PRICE_OF_CAUTION = 0.03  # the share of spam that may be given up for it
 _SPAM_NEAR_THE_LINE = 0.048  # the share of spam within a unit of log-odds above a threshold
 
@@ -59,7 +59,10 @@ class Calibration(NamedTuple):
         threshold, decay = self._line_by_tail(budget)
         if self.has_true_odds:
             threshold, decay = self._within_the_odds(threshold, budget), min(decay, _LONGEST_TAIL)
-            threshold = max(threshold, self.bias + _LEAST_EVIDENCE * max(line_by_odds(budget), 0))
+            # Unlike the ham is not yet spam. So a message's own clues must take it most of the way
+            # to the odds' line, or at least well outweigh the bias.
+            clues = min(_LEAST_EVIDENCE * line_by_odds(budget), self.bias / _LEAST_EVIDENCE)
+            threshold = max(threshold, self.bias + max(clues, 0))
         reach = max(decay, 1.0) * math.log(_SURE_RARITY)
         # Never tag what is more likely good than not.
         return Scale(max(threshold, 0.0), (_SURE_SCORE - SPAM_SCORE) / reach)

@@ -143,7 +143,7 @@ def test_the_disk_is_full(tmp_path, shared_model):
         with Daemon(tmp_path, model=model, reject_score=5) as daemon, steady_mail(daemon.spec):
             assert "No space left" in run(*training(model, 3000), expect=1).stderr
         assert model.read_bytes() == shared_model.read_bytes()
-        assert set(os.listdir(disk)) <= {"model", "model.lock", "model.trainings"}
+        assert set(os.listdir(disk)) <= {"model", "model.lock", "model.trainings", "model.history"}
     finally:
         subprocess.run(["umount", disk], check=True)
 

@@ -54,7 +54,8 @@ def test_what_is_more_likely_good_is_never_tagged():
 
 
 def test_mail_with_no_evidence_is_never_tagged():
-    assert threshold(tail(20_000, 1), bias=3) > 3
+    assert threshold(tail(20_000, 1), bias=3) > 3 + LINE / 2
+    assert threshold(tail(20_000, 1), bias=1) == pytest.approx(2.5)
 
 
 def test_the_error_area():

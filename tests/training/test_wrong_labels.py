@@ -74,8 +74,8 @@ def test_our_own_tags_do_not_harden(count, has_sender):
     spam, ham, *_ = mail(1)
     site, writer = filed(spam, True) + filed(ham, False), Writer(1, distinctness=0.3)
     model = learned(site).model
-    newsletters = [bags(writer.series(count + 5, "spam")) for _ in range(80)]
-    numbers = min(newsletters, key=lambda own: abs(scores(model, own).mean() - 5.2))
+    newsletters = [bags(writer.series(5 + count, "spam")) for _ in range(80)]
+    numbers = min(newsletters, key=lambda own: abs(scores(model, own[count:]).mean() - 5.2))
     numbers = [bag._replace(sender=7 * has_sender) for bag in numbers]
     before = scores(model, numbers[count:]).mean()
     assert 4.8 < before < 5.6

@@ -53,13 +53,14 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
     weights, spam, ham = weigh(corpus, used), used & corpus.is_spam, used & ~corpus.is_spam
     with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
         progress("Fitting", 0, 2)
-        witnesses = _witnesses(corpus, weights * usable(corpus, weights))
+        at_face_value = weights * usable(corpus, weights)
+        witnesses = _witnesses(corpus, at_face_value)
         if has_enough(corpus, (sample := jury(corpus, witnesses)) > 0):
             witnesses = sample
         folds = within_mailboxes(corpus, witnesses, _FIRST_FOLDS)
         fitted = recipe._replace(weights="fitted")
         first = _cross_fit(corpus, witnesses, 0 * weights, fitted, folds, threads)
-        beliefs = _beliefs(corpus, weights, first)
+        beliefs = _beliefs(corpus, at_face_value, first)
         past_the_line = first - np.float32(line_by_odds(recipe.ham_budget / 100))
         independent = weights * usable(corpus, weights, past_the_line)
 
@@ -73,7 +74,9 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
         held_out = _cross_fit(corpus, believed, insistence, recipe, folds, threads)
         final = fitting.result()
 
-    counted = beliefs.counted if recipe.is_papers else _beliefs(corpus, weights, held_out).counted
+    counted = (
+        beliefs.counted if recipe.is_papers else _beliefs(corpus, independent, held_out).counted
+    )
     calibration = Calibration(
         HeldOut(held_out[spam], (independent * counted)[spam]),
         HeldOut(held_out[ham], (independent * counted)[ham]),

@@ -63,9 +63,8 @@ def _drawn(chances: np.ndarray) -> Mask:
 
 
 def _rescaled(weights: np.ndarray) -> np.ndarray:
-    """Damping nearly all of a class alike should change nothing."""
-    full = np.quantile(weights, 0.9, method="inverted_cdf", weights=weights)
-    rescaled: np.ndarray = np.minimum(1, weights / full)
+    """Damping a whole class alike should change nothing. The heavier messages set the scale."""
+    rescaled: np.ndarray = np.minimum(1, weights / np.average(weights, weights=weights**2))
     return rescaled
 
 

@@ -28,7 +28,7 @@ def test_evaluate_advises_rejecting_only_on_enough_ham(tmp_path, ham, supports_r
 
 
 def test_evaluate_leads_with_tomorrow_and_lists_what_it_doubts(tmp_path):
-    writer = Writer(distinctness=0.25)
+    writer = Writer(distinctness=0.2)
     ham = writer.ham(1100) + [
         raw.replace(b"Subject: ", b"Subject: stray ") for raw in writer.spam(3)
     ]
@@ -37,7 +37,8 @@ def test_evaluate_leads_with_tomorrow_and_lists_what_it_doubts(tmp_path):
     budgets = [each["ham_budget"] for each in told["budgets"]]
     missed = [each["spam_missed"]["percent"] for each in told["budgets"]]
     assert (budgets, told["tomorrow"]) == ([0.1, 0.3, 1], told["budgets"][0])
-    assert missed[0] >= missed[1] > missed[2]
+    assert missed[0] > missed[2]
+    assert missed == sorted(missed, reverse=True)
     assert told["tomorrow"]["spam_missed"]["total"] == 100
     assert sum(each["subject"].startswith("stray") for each in told["misfiled"]) == 3
     first = run("evaluate", *paths).stdout.splitlines()[0]

@@ -144,7 +144,7 @@ def show(label, *runs):
     judged = np.concatenate(runs)
     worst = f" (at worst {max(map(missed, runs)):.1f}%)" if len(runs) > 1 else ""
     print(
-        f"{label:<44}ham lost {lost(judged):.3f}%  spam missed {missed(judged):.1f}%{worst}",
+        f"{label:<44} ham lost {lost(judged):.3f}%  spam missed {missed(judged):.1f}%{worst}",
         flush=True,
     )
 

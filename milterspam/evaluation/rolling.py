@@ -73,7 +73,8 @@ def evaluate(mail: LabelledMail, recipe: Recipe, progress: Progress) -> Evaluati
     is_spam, everything = corpus.is_spam, np.ones(len(corpus), bool)
     blocks = stretches(is_spam.astype(np.intp), everything, _EDGES[-1])
     scores, probabilities = np.full((2, len(corpus)), np.nan)
-    is_tagged = dict.fromkeys(sorted({recipe.ham_budget, *_BUDGETS}), ~everything)
+    budgets = sorted({recipe.ham_budget, *_BUDGETS})
+    is_tagged = {budget: np.zeros(len(corpus), bool) for budget in budgets}
     steps = []
     for number, (start, end) in enumerate(pairwise(_EDGES), 1):
         progress("Replaying", number, len(_EDGES))
@@ -86,9 +87,8 @@ def evaluate(mail: LabelledMail, recipe: Recipe, progress: Progress) -> Evaluati
         scores[present] = np.where(is_thin, 0, own)
         probabilities[present] = list(map(scale.probability, scores[present]))
         for budget, tagged in is_tagged.items():
-            tagged[present] = scores[present] >= scale.score(
-                learned.calibration.scale(budget / 100).threshold
-            )
+            line = scale.score(learned.calibration.scale(budget / 100).threshold)
+            tagged[present] = scores[present] >= line
         tagged = is_tagged[recipe.ham_budget]
         lost, missed = tagged[present & ~is_spam], ~tagged[present & is_spam]
         steps.append(Step(int(past.sum()), rate(lost), rate(missed)))

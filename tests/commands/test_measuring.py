@@ -37,8 +37,7 @@ def test_evaluate_leads_with_tomorrow_and_lists_what_it_doubts(tmp_path):
     budgets = [each["ham_budget"] for each in told["budgets"]]
     missed = [each["spam_missed"]["percent"] for each in told["budgets"]]
     assert (budgets, told["tomorrow"]) == ([0.1, 0.3, 1], told["budgets"][0])
-    assert missed[0] > missed[2]
-    assert missed == sorted(missed, reverse=True)
+    assert missed[0] > missed[1] > missed[2]
     assert told["tomorrow"]["spam_missed"]["total"] == 100
     assert sum(each["subject"].startswith("stray") for each in told["misfiled"]) == 3
     first = run("evaluate", *paths).stdout.splitlines()[0]

@@ -1,11 +1,14 @@
 """A stored message with its label, and how well that label is founded."""
 
+from collections import Counter
 from enum import Enum
 from typing import NamedTuple
 
 from .left_out import LeftOut, Reason
 from .shares import beyond_share
 from .stored import Stored
+
+_FLOOD = 1000  # messages in one hour, in one mailbox
 
 
 class Evidence(Enum):
@@ -45,7 +48,10 @@ def within_limit(samples: list[Sample], most: int, left_out: LeftOut) -> list[Sa
             for place, sample in enumerate(samples)
             if sample.is_spam == is_spam and sample.evidence not in exempt
         ]
-        places.sort(key=lambda place: samples[place].arrived)
+        # A flood goes before its mailbox's older mail, which may be all of its real spam.
+        hours = {place: (samples[place].owner, samples[place].arrived // 3600) for place in places}
+        in_hour = Counter(hours.values())
+        places.sort(key=lambda place: (in_hour[hours[place]] < _FLOOD, samples[place].arrived))
         owners = [samples[place].owner for place in places]
         cut.update(places[each] for each in beyond_share(owners, [1] * len(places), most))
     left_out.add(Reason.OVER_LIMIT, count=len(cut))

@@ -8,7 +8,7 @@ from ..model import Floats
 from .corpus import Corpus
 from .matrix import Mask, Places
 
-_SENDERS_SHARE = 30.0  # messages of spam
+_SENDERS_SHARE = 10.0  # messages of spam
 _FAIR_SHARES = 2  # a mailbox counts in full up to so many times the median mailbox,
 _SMALLEST_SHARE = 50.0  # or so many messages of a class
 _SMALLEST_JURY = 300  # of each class: a large mailbox makes up what the others lack

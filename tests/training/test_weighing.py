@@ -30,7 +30,9 @@ def ham(writer):
 
 def test_500_copies_of_a_campaign_count_as_seven(writer, ham):
     others, copies = filed(unsigned(writer.spam(40)), True), unsigned(writer.spam(1)) * 500
-    assert weights(filed(copies, True), others, ham) == pytest.approx([1 + log(500), 40, 40], rel=0.01)
+    assert weights(filed(copies, True), others, ham) == pytest.approx(
+        [1 + log(500), 40, 40], rel=0.01
+    )
 
 
 def test_one_senders_spam_is_damped_but_not_a_colleagues_ham(writer):
@@ -40,7 +42,7 @@ def test_one_senders_spam_is_damped_but_not_a_colleagues_ham(writer):
         filed(bags(writer.ham(300)), False),
         filed(unsigned(writer.ham(100)), False),
     )
-    assert weights(*piles) == pytest.approx([30 * (1 + log(10)), 900, 300, 100], rel=0.05)
+    assert weights(*piles) == pytest.approx([10 * (1 + log(30)), 900, 300, 100], rel=0.05)
 
 
 @pytest.mark.parametrize(

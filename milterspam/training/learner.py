@@ -50,19 +50,19 @@ def has_enough(corpus: Corpus, members: Mask) -> bool:
 
 def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Learned:
     """Only the messages in `used` are learned from."""
-    weights, spam, ham = weigh(corpus, used), used & corpus.is_spam, used & ~corpus.is_spam
+    spam, ham = used & corpus.is_spam, used & ~corpus.is_spam
     with ThreadPoolExecutor(cores()) as threads:  # SciPy's sparse products release the GIL
         progress("Fitting", 0, 2)
-        at_face_value = weights * usable(corpus, weights)
+        at_face_value = _weights(corpus, usable(corpus, used))
         witnesses = _witnesses(corpus, at_face_value)
         if has_enough(corpus, (sample := jury(corpus, witnesses)) > 0):
             witnesses = sample
         folds = within_mailboxes(corpus, witnesses, _FIRST_FOLDS)
         fitted = recipe._replace(weights="fitted")
-        first = _cross_fit(corpus, witnesses, 0 * weights, fitted, folds, threads)
+        first = _cross_fit(corpus, witnesses, 0 * witnesses, fitted, folds, threads)
         beliefs = _beliefs(corpus, at_face_value, first)
         past_the_line = first - np.float32(line_by_odds(recipe.ham_budget / 100))
-        independent = weights * usable(corpus, weights, past_the_line)
+        independent = _weights(corpus, usable(corpus, used, past_the_line))
 
         progress("Fitting", 1, 2)
         believed = independent * beliefs.assumed
@@ -85,7 +85,7 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
         has_true_odds=not recipe.is_papers,
     )
     # One contrary user must not make the gate refuse every training.
-    heard = _witnesses(corpus, weights * (beliefs.trust > 0))
+    heard = _witnesses(corpus, at_face_value * (beliefs.trust > 0))
     error = error_area(held_out[spam], held_out[ham & (heard > 0)], heard[spam])
     model = Model(
         keys=corpus.keys[final.columns],
@@ -111,6 +111,11 @@ def learn(corpus: Corpus, used: Mask, recipe: Recipe, progress: Progress) -> Lea
         used & (counted <= beliefs.trust / 2),
     )
     return Learned(model, final.columns, held_out, calibration, is_doubted, is_refuted, ignored)
+
+
+def _weights(corpus: Corpus, usability: Floats) -> Floats:
+    """Mail that cannot be used does not even take up a share."""
+    return weigh(corpus, usability > 0) * usability
 
 
 def _witnesses(corpus: Corpus, weights: Floats) -> Floats:

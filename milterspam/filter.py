@@ -12,7 +12,7 @@ from .identity import failure_clue, suspect_in
 from .judgement import UNSURE, Envelope, Judgement, KeyFields, Reason, Verdict, scored, unscored
 from .model import Model
 from .policy import is_within, says_spam
-from .reading import Bag, Content, Reader, Tokens
+from .reading import Content, Reader, Tokens
 from .recipients import Corrections, Rules, for_recipients, settled_by
 from .rules import SenderRules
 
@@ -34,11 +34,6 @@ class FilterSettings(NamedTuple):
     authserv_id: str
     score_logins: bool
     login_quarantine_score: float | None
-
-
-def verdict_on(tokens: Tokens | Bag, model: Model) -> Verdict:
-    score, is_thin = model.assess(tokens)
-    return unscored(Reason.THIN, model) if is_thin else scored(score, model)
 
 
 class Filter:
@@ -144,8 +139,9 @@ class Filter:
             return self._unscored(reason, content, envelope, fields)
         assert content and self.model
         tokens = Tokens(content, self.reader.as_in_paper)
-        verdict = verdict_on(tokens, self.model)
-        reason = Reason.THIN if verdict.state else Reason.SCORE
+        score, is_thin = self.model.assess(tokens)
+        reason = Reason.THIN if is_thin else Reason.SCORE
+        verdict = unscored(reason, self.model) if is_thin else scored(score, self.model)
         judged = Judgement(envelope, fields, verdict, reason, self.model, content, tokens)
         if content.origin.has_failed and reason is Reason.SCORE and not self.reader.as_in_paper:
             return judged.with_clues([failure_clue(content.origin, self.model)])

@@ -182,7 +182,18 @@ class Postfix(_Mta):
         return [path for path in (self.queue / "hold").rglob("*") if path.is_file()]
 
 
-class Sendmail(_Mta):
+class _ForegroundMta(_Mta):
+    def _start(self, command):
+        self._running = running(command, lambda: is_listening(self.port), stderr=None)
+        self._running.__enter__()
+        return self
+
+    def __exit__(self, *error):
+        self._running.__exit__(None, None, None)
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+class Sendmail(_ForegroundMta):
     """With no XCLIENT, a remote client is played by 127.0.0.2."""
 
     def __init__(self, filter_line):
@@ -218,13 +229,7 @@ class Sendmail(_Mta):
 
     def __enter__(self):
         command = self._on_its_host(f"exec {SENDMAIL} -C {self.cf} -bD")
-        self._running = running(command, lambda: is_listening(self.port), stderr=None)
-        self._running.__enter__()
-        return self
-
-    def __exit__(self, *error):
-        self._running.__exit__(None, None, None)
-        shutil.rmtree(self.home, ignore_errors=True)
+        return self._start(command)
 
     def connect(self, remote=True):
         source = ("127.0.0.2" if remote else "127.0.0.1", 0)
@@ -234,7 +239,7 @@ class Sendmail(_Mta):
         return list((self.home / "queue").glob("hf*"))
 
 
-class Exim(_Mta):
+class Exim(_ForegroundMta):
     def __init__(self, main, data_acl):
         super().__init__()
         text = _EXIM_CONF.format(home=self.home, port=self.port, main=main, data_acl=data_acl)
@@ -252,13 +257,7 @@ class Exim(_Mta):
             f"exec {EXIM} -C {self.home}/exim.conf -bdf"
         )
         command = ["unshare", "--mount", "sh", "-c", script]
-        self._running = running(command, lambda: is_listening(self.port), stderr=None)
-        self._running.__enter__()
-        return self
-
-    def __exit__(self, *error):
-        self._running.__exit__(None, None, None)
-        shutil.rmtree(self.home, ignore_errors=True)
+        return self._start(command)
 
     def connect(self):
         return smtplib.SMTP("127.0.0.1", self.port, "client.example.net", 120)
